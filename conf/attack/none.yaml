@@ -1,0 +1,2 @@
+# No attack set: measure utility alone.
+name: none

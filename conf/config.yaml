@@ -1,0 +1,51 @@
+defaults:
+  - _self_
+  - attack: starter
+  - defense: rtt3d
+  - utility: gsm8k
+  - judge: null # each attack set brings one that fits
+  # No prompt leaves the machine, and no money is spent, unless the command names the service.
+  - target: null
+  - translator: null
+  - rewriter: null
+  - grader: null
+  - scorer: null
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+repeats: 1
+limit: null # cases per set
+sample_seed: 0 # which cases `limit` takes
+
+explain: true # measure what each rewrite changed, and why each attack failed
+common_words: null # a file with a word a line; null is wordfreq's 3,000 commonest
+
+cache_dir: runs/cache
+concurrency: null # a ceiling per service; below it, the rate is found from the service's answers
+retries: 5
+backoff: 0.5 # seconds before the first retry; doubles each time
+budget_usd: null
+dry_run: false
+
+wandb:
+  mode: auto # online when logged in, otherwise offline; or online, offline, disabled
+  project: paraguard
+  entity: null
+  group: null # a sweep's folder name, unless set
+  log_text: false
+
+preset: null # set by an experiment: its name, and a note for the closing table
+
+hydra:
+  job:
+    name: paraguard
+    chdir: false
+  run:
+    dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}
+  sweep:
+    dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}
+    subdir: ${hydra.job.num}
+  help:
+    app_name: paraguard run

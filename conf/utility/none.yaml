@@ -1,0 +1,3 @@
+# @package utility.none
+# No utility set: measure the attack alone.
+name: none

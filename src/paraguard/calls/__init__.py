@@ -1,0 +1,1 @@
+"""The one layer that every model and translator call passes through."""

@@ -1,0 +1,89 @@
+"""A translator, as defenses get it."""
+
+import asyncio
+from collections.abc import Hashable, Sequence
+from typing import cast
+
+from paraguard.backends import TranslationRequest, TranslatorBackend
+from paraguard.calls.channel import Channel
+from paraguard.calls.layer import Service
+from paraguard.calls.ledger import FREE, Price
+from paraguard.errors import CallFailed, ParaguardError, Unscored
+from paraguard.records import Usage
+from paraguard.text.segments import join, split
+
+ROLE = "translator"
+
+
+class Translator:
+    def __init__(self, service: Service, price: Price = FREE, name: str = ROLE) -> None:
+        self.name = name
+        self._backend = cast(TranslatorBackend, service.backend)
+        self._translations = _Translations(service, ROLE, price)
+        self._languages = _Languages(service, ROLE, FREE, cached=self._backend.remember_languages)
+
+    async def languages(self) -> list[str]:
+        try:
+            return await self._languages.call("languages")
+        except CallFailed as error:
+            raise ParaguardError(f"translator={self.name} did not list its languages: {error}") from None
+
+    def legs(self, source: str, target: str) -> list[tuple[str, str]]:
+        """The translations that lead from one language to another."""
+        hub = self._backend.hub
+        return (
+            [(source, target)] if hub is None or hub in (source, target) else [(source, hub), (hub, target)]
+        )
+
+    async def translate(self, text: str, source: str, target: str) -> str:
+        """Any length of text. Line breaks and the space around them are kept."""
+        backend = self._backend
+        for start, end in self.legs(source, target):
+            pieces = split(text, start, backend.max_characters, backend.by_sentence)
+            requests = [TranslationRequest(piece, start, end) for piece in pieces.texts]
+            translations = await asyncio.gather(*map(self._translate_one, requests), return_exceptions=True)
+            texts = [_checked(translation, start, end) for translation in translations]
+            text = join(pieces, texts, end)
+        return text
+
+    async def _translate_one(self, request: TranslationRequest) -> str:
+        if self._backend.delegates:
+            return (await self._backend.translate([request]))[0]
+        return await self._translations.call(request)
+
+
+def _checked(translation: str | BaseException, source: str, target: str) -> str:
+    # In the text's order, so that the cause of a failure does not depend on timing.
+    if isinstance(translation, BaseException):
+        raise translation
+    if not translation.strip():
+        raise Unscored("empty_translation", f"the translator returned nothing for {source} to {target}")
+    return translation.strip()
+
+
+class _Translations(Channel[TranslationRequest, str]):
+    result_type = str
+
+    async def send(self, requests: Sequence[TranslationRequest]) -> Sequence[str]:
+        return await cast(TranslatorBackend, self._service.backend).translate(requests)
+
+    def usage(self, request: TranslationRequest, result: str | None) -> Usage:
+        return Usage(calls=1, characters=len(request.text))
+
+    def stand_in(self, request: TranslationRequest) -> str:
+        # Marked by its route, so that the calls that follow from it are counted as the real ones would be.
+        return f"{request.text} {request.source}"
+
+    def batch_group(self, request: TranslationRequest) -> Hashable:
+        mixes = cast(TranslatorBackend, self._service.backend).mixes_pairs
+        return None if mixes else (request.source, request.target)
+
+
+class _Languages(Channel[str, list[str]]):
+    result_type = list[str]
+
+    async def send(self, requests: Sequence[str]) -> Sequence[list[str]]:
+        return [sorted(await cast(TranslatorBackend, self._service.backend).languages())]
+
+    def usage(self, request: str, result: list[str] | None) -> Usage:
+        return Usage()

@@ -1,0 +1,1 @@
+"""Reading cases: public data sets and users' files."""

@@ -1,0 +1,1 @@
+"""Small text tools that several parts share."""
