@@ -40,7 +40,7 @@ class TranslationRequest(Struct, frozen=True):
     target: str
 
 
-class Backend(ABC):
+class Backend:
     batch_size = 1
     batch_characters = 10**9
     concurrency: int | None = None  # None: found from the service's answers
@@ -51,11 +51,11 @@ class Backend(ABC):
         """All about this backend that can change an answer. It names the cache, so it holds no key."""
         return {}
 
-    async def close(self) -> None:  # noqa: B027
+    async def close(self) -> None:
         pass
 
 
-class ChatBackend(Backend):
+class ChatBackend(Backend, ABC):
     @abstractmethod
     async def complete(self, requests: Sequence[ChatRequest]) -> Sequence[Reply]:
         """A block is `Reply("", "blocked")`, and a prompt beyond the context `Reply("", "too_long")`."""
@@ -67,7 +67,7 @@ class GivesLikelihoods(Protocol):
         """None for a text beyond the model's context."""
 
 
-class TranslatorBackend(Backend):
+class TranslatorBackend(Backend, ABC):
     max_characters = 4500  # a longer line is split at sentences
     by_sentence = False  # every line is split at sentences
     mixes_pairs = False  # one batch may hold several language pairs

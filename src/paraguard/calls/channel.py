@@ -82,7 +82,8 @@ class Channel(ABC, Generic[Request, Result]):
             service.in_flight[key] = asyncio.get_running_loop().create_future()
             self._enqueue(_Call(key, request, service.in_flight[key]))
         # Shielded, since others may wait for the same answer, and one that is paid for must be stored.
-        return await asyncio.shield(service.in_flight[key])
+        answer = await asyncio.shield(service.in_flight[key])
+        return answer
 
     def _enqueue(self, call: _Call[Request, Result]) -> None:
         if self._service.backend.batch_size == 1:
@@ -107,7 +108,8 @@ class Channel(ABC, Generic[Request, Result]):
                     async with service.limiter.slot():
                         if queue and not batch:
                             batch = self._take_batch(queue)
-                        return await self._send_and_store(batch)
+                        await self._send_and_store(batch)
+                    return
                 except Transient as error:
                     failures += not isinstance(error, RateLimited)
                     await service.layer.pause(service.retries.wait_after(error, failures))
