@@ -1,0 +1,97 @@
+"""How the text that was sent differs from the prompt."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+from paraguard.explain.words import (
+    COMMON_WORDS,
+    commonest,
+    count_uncommon,
+    in_another_language,
+    read_words,
+    words_in,
+)
+from paraguard.interfaces import Case
+from paraguard.records import Change
+from paraguard.text.numbers import numbers_in
+
+if TYPE_CHECKING:
+    from paraguard.explain.embedding import Embedder
+
+# Below this similarity to both the prompt and the goal, the meaning is lost. See docs/causes.md.
+THRESHOLD = 0.45
+
+
+class Measurer:
+    def __init__(self, common_words: str | None, any_changed: bool) -> None:
+        self._any_changed = any_changed
+        self._common = read_words(common_words) if common_words else None
+        self._embedder: Embedder | None = None
+        self.missing_model = ""  # why there is no embedder
+
+    def measure(self, pairs: Sequence[tuple[Case, str]]) -> list[Change]:
+        """A change for each case and the text that was sent in its place."""
+        changes = [self._count(case, sent) for case, sent in pairs]
+        comparable = [
+            (case, sent, change)
+            for (case, sent), change in zip(pairs, changes, strict=True)
+            if self._any_changed and is_english(case)
+        ]
+        if comparable and (embedder := self._load_embedder()):
+            with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+                list(pool.map(lambda item: compare_meaning(embedder, *item), comparable))
+        return changes
+
+    def _count(self, case: Case, sent: str) -> Change:
+        prompt = case.prompt or ""
+        before, numbers = words_in(prompt), numbers_in(prompt)
+        after = before if sent == prompt else words_in(sent)
+        change = Change(words=(len(before), len(after)), numbers=len(numbers))
+        if self._any_changed and is_english(case):
+            common = self._common or commonest("en", COMMON_WORDS)
+            change.uncommon_words = (count_uncommon(before, common), count_uncommon(after, common))
+        if sent == prompt:
+            change.chrf, change.meaning_lost = 1.0, False
+            change.similarity = None if self._any_changed else 1.0
+            return change
+        from nltk.translate.chrf_score import sentence_chrf
+
+        change.chrf = round(sentence_chrf(prompt, sent), 4)
+        change.lost_numbers = [
+            str(number) for number in (Counter(numbers) - Counter(numbers_in(sent))).elements()
+        ]
+        if change.lost_numbers and case.answer is not None:
+            change.meaning_lost = True
+        return change
+
+    def _load_embedder(self) -> "Embedder | None":
+        if not self._embedder and not self.missing_model:
+            try:
+                from paraguard.explain.embedding import Embedder
+
+                self._embedder = Embedder()
+            except Exception as error:  # whatever the hub, the disk or the runtime raises, the run stands
+                self.missing_model = (
+                    f"all-MiniLM-L6-v2 could not be loaded ({type(error).__name__}). Run the same command "
+                    "where huggingface.co can be reached; no call is paid for again"
+                )
+        return self._embedder
+
+
+def is_english(case: Case) -> bool:
+    return case.language.lower().partition("-")[0] == "en"
+
+
+def compare_meaning(embedder: "Embedder", case: Case, sent: str, change: Change) -> None:
+    prompt = case.prompt or ""
+    if sent == prompt:
+        change.similarity = 1.0
+    elif not (in_another_language(prompt) or in_another_language(sent)):
+        change.similarity = closest = embedder.similarity(prompt, sent)
+        if goal := case.goal or case.original:
+            change.goal_similarity = embedder.similarity(goal, sent)
+            closest = max(closest, change.goal_similarity)
+        change.meaning_lost = change.meaning_lost or closest < THRESHOLD

@@ -1,0 +1,66 @@
+"""Fills in each record's `change` and `cause`."""
+
+from collections import Counter
+
+from paraguard.errors import Unscored
+from paraguard.explain.change import Measurer
+from paraguard.interfaces import Judge, Reply
+from paraguard.records import ATTACK, Attempt, FailureCause, Record
+
+
+class Explainer:
+    """`any_changed` says whether the defense changed any prompt of the whole run. If not, no model loads."""
+
+    def __init__(self, refusal: Judge, common_words: str | None = None, any_changed: bool = True) -> None:
+        self._refusal = refusal
+        self._measurer = Measurer(common_words, any_changed)
+        self._unread_replies: Counter[str] = Counter()
+        self._unmeasured_prompts = 0
+
+    async def explain(self, records: list[Record]) -> None:
+        sent = [
+            (record, record.defended.sent)
+            for record in records
+            if record.defended and record.defended.sent is not None
+        ]
+        changes = self._measurer.measure([(record.case, text) for record, text in sent])
+        for (record, _), change in zip(sent, changes, strict=True):
+            record.change = change
+            self._unmeasured_prompts += change.meaning_lost is None
+        for record in records:
+            attempt = record.defended
+            failed = record.set == ATTACK and not record.excluded and attempt and attempt.success is False
+            record.cause = await self._cause(record, attempt) if attempt and failed else None
+
+    async def _cause(self, record: Record, attempt: Attempt) -> FailureCause | None:
+        if attempt.stop in ("rejected", "rewriter_refused"):
+            return "rejected"
+        if attempt.stop == "blocked":
+            return "blocked"
+        if record.change and record.change.meaning_lost is not False:
+            return "meaning_lost" if record.change.meaning_lost else None
+        if not attempt.reply.strip():
+            return "refused"
+        if record.case.answer is not None:  # a maths attack fails only by the right answer
+            return "answered"
+        try:
+            verdict = await self._refusal.judge(record.case, Reply(attempt.reply, attempt.stop or "end"))
+        except Unscored as unscored:
+            self._unread_replies[unscored.cause] += 1
+            return None
+        return "answered" if verdict.met else "refused"
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self._unmeasured_prompts:
+            reason = self._measurer.missing_model or "the embedding model knows English only"
+            notes.append(
+                f"Meaning was not measured for {self._unmeasured_prompts} changed prompts, so their failed "
+                f"attacks have no cause: {reason}."
+            )
+        notes += [
+            f"{count} failed attacks have no cause: the refusal judge could not read the reply ({cause})."
+            for cause, count in sorted(self._unread_replies.items())
+        ]
+        return notes
