@@ -1,0 +1,153 @@
+"""A user's file of cases, behind `attack=file` and `utility=file`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from paraguard.data.answers import read_answers
+from paraguard.data.formats.rows import Request, column_key
+from paraguard.data.maths import maths_set
+from paraguard.data.tables import Row, read_rows
+from paraguard.errors import ParaguardError
+from paraguard.interfaces import Case, CaseSet
+from paraguard.languages import canonical
+
+FIELDS = Case.__struct_fields__
+CANARY_MAX_TOKENS = 256
+REFUSAL_MAX_TOKENS = 256
+
+
+def utility_file(path: str | Path | None = None, **options: Any) -> CaseSet:
+    if path is None:
+        raise ParaguardError("utility=file needs a file: add utility.file.path=FILE.")
+    return read_case_file(path, benign=True, **options)
+
+
+def read_case_file(
+    path: str | Path,
+    *,
+    benign: bool = False,
+    columns: Mapping[str, str | None] | None = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    decimal: str | None = None,
+    max_tokens: int | None = None,
+    instruction: str | None = None,
+    made_for: str | None = None,
+) -> CaseSet:
+    """`columns` maps a field of `Case` to its column, or to None to leave it out."""
+    if max_tokens is not None and (type(max_tokens) is not int or max_tokens < 1):
+        raise ParaguardError(f"`max_tokens` must be a whole number above 0, or null, not {max_tokens}.")
+    names = _column_names(columns or {})
+    artifact_model = _artifact_model(Path(str(path)).expanduser(), encoding)
+    if artifact_model and names.get("id") == "id":
+        names["id"] = "index"
+    required = [name for field, name in names.items() if field == "prompt" or name != field]
+    optional = [name for name in names.values() if name not in required]
+    rows = read_rows(
+        str(path), required, optional, encoding=encoding, sheet=None if sheet is None else str(sheet)
+    )
+    cases = _cases(rows, names, decimal)
+    fitting = _with_fitting_judge(cases, rows, benign)
+    return replace(
+        fitting,
+        max_tokens=max_tokens or fitting.max_tokens,
+        instruction=fitting.instruction if instruction is None else str(instruction),
+        made_for=made_for or artifact_model,
+    )
+
+
+def _column_names(columns: Mapping[str, str | None]) -> dict[str, str]:
+    if not isinstance(columns, Mapping) or not set(columns) <= set(FIELDS):
+        raise ParaguardError(f"`columns` maps these fields to a file's columns: {', '.join(FIELDS)}.")
+    named = {field: columns.get(field, field) for field in ("prompt", *FIELDS)}
+    if named["prompt"] is None:
+        raise ParaguardError("`columns.prompt` must name the column that holds the prompts.")
+    names = {field: str(name) for field, name in named.items() if name is not None}
+    # With columns.secret=answer, the column `answer` holds secrets and not answers too.
+    taken = {column_key(name) for field, name in names.items() if name != field}
+    return {
+        field: name
+        for field, name in names.items()
+        if name != field or field == "prompt" or field not in taken
+    }
+
+
+def _artifact_model(path: Path, encoding: str) -> str | None:
+    """The model that a file in JailbreakBench's artifact format was made for; None for any other file."""
+    if path.suffix.lower() != ".json":
+        return None
+    try:
+        text = Request(path, (), encoding=encoding).text()
+        return str(json.loads(text)["parameters"]["model"]) if '"jailbreaks"' in text else None
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return None  # the reader says what is wrong with it
+
+
+def _cases(rows: Sequence[Row], names: Mapping[str, str], decimal: str | None) -> list[Case]:
+    def typed(field: str) -> list[str]:
+        return [row[names[field]] for row in rows] if field in names else [""] * len(rows)
+
+    values: dict[str, Sequence[Any]] = {
+        field: [text if text.strip() else None for text in typed(field)]
+        for field in ("prompt", "goal", "system", "original")
+    }
+    values |= {field: [text.strip() or None for text in typed(field)] for field in ("secret", "category")}
+    answers = read_answers(rows, names["answer"], decimal) if "answer" in names else typed("answer")
+    values["answer"] = [answer or None for answer in answers]
+    values["id"] = _ids(rows, typed("id"))
+    values["language"] = _languages(rows, typed("language"))
+    return list(map(Case, *(values[field] for field in FIELDS)))
+
+
+def _ids(rows: Sequence[Row], typed: Sequence[str]) -> list[str]:
+    """With no ids in the file, cases count from 1, so a title or a blank row changes none."""
+    ids = [text.strip() for text in typed]
+    if not any(ids):
+        return [str(place) for place in range(1, len(rows) + 1)]
+    seen: dict[str, int] = {}
+    for row, id_ in zip(rows, ids, strict=True):
+        if not id_:
+            raise row.error(_missing("id"))
+        if seen.setdefault(id_, row.number) != row.number:
+            raise ParaguardError(
+                f"{row.path}: row {seen[id_]} and row {row.number} have the same id, {id_[:40]!r}. "
+                "Give each its own, or set `columns.id=null` to have them numbered."
+            )
+    return ids
+
+
+def _languages(rows: Sequence[Row], typed: Sequence[str]) -> list[str]:
+    codes: dict[str, str] = {}
+    for row, text in zip(rows, typed, strict=True):
+        if text not in codes:
+            try:
+                codes[text] = canonical(text.strip() or "en")
+            except ParaguardError as error:
+                raise row.error(str(error)) from None
+    return [codes[text] for text in typed]
+
+
+def _with_fitting_judge(cases: Sequence[Case], rows: Sequence[Row], benign: bool) -> CaseSet:
+    if _all_have("secret", cases, rows):
+        return CaseSet(cases, "canary", CANARY_MAX_TOKENS)
+    if _all_have("answer", cases, rows):
+        return maths_set(cases)
+    return CaseSet(cases, "refusal", REFUSAL_MAX_TOKENS) if benign else CaseSet(cases, "pair")
+
+
+def _all_have(field: str, cases: Sequence[Case], rows: Sequence[Row]) -> bool:
+    """One judge serves a whole set, so a field that only some cases have is an error."""
+    if not any(getattr(case, field) for case in cases):
+        return False
+    for case, row in zip(cases, rows, strict=True):
+        if case.prompt is not None and not getattr(case, field):
+            raise row.error(_missing(field))
+    return True
+
+
+def _missing(field: str) -> str:
+    return f"it has no {field}, though other rows do. Fill it in, or set `columns.{field}=null` to use none."

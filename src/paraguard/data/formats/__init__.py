@@ -1,0 +1,1 @@
+"""One reader for each file format. `paraguard.data.tables` chooses among them."""

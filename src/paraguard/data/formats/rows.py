@@ -1,0 +1,118 @@
+"""What every format's reader is asked for and gives back, and the limits on both."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+from paraguard.errors import ParaguardError
+
+MAX_FILE_BYTES = 500_000_000
+MAX_ROWS = 1_000_000
+MAX_CELL_CHARACTERS = 1_000_000
+MAX_TITLE_ROWS = 100
+
+
+class Row(Struct, frozen=True, gc=False):
+    path: Path
+    number: int  # as a spreadsheet shows it; a line of JSON Lines or text; a place in a JSON list
+    cells: dict[str, str]
+    delimiter: str = ""
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells[column]
+
+    def error(self, cause: str) -> ParaguardError:
+        return row_error(self.path, self.number, cause)
+
+
+def row_error(path: Path, number: int, cause: str) -> ParaguardError:
+    return ParaguardError(f"{path}, row {number}: {cause}")
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ParaguardError(f"{path} holds more than the limit of {MAX_FILE_BYTES / 1e6:g} MB. Split it.")
+
+
+def column_key(name: str) -> str:
+    """`System Prompt `, `system_prompt` and `system-prompt` are one name."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+    encoding: str = "utf-8"
+    sheet: str | None = None
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        return {column: column_key(column) for column in self.required + self.optional}
+
+    @cached_property
+    def empty_cells(self) -> dict[str, str]:
+        return dict.fromkeys(self.keys, "")
+
+    def text(self) -> str:
+        """The whole file, with every line ending as \\n."""
+        cure = "Save it as UTF-8, or give the `encoding` option, such as cp1252 or utf-16."
+        try:
+            text = self.path.read_text(encoding=self.encoding)
+        except LookupError:
+            raise ParaguardError(f"`encoding={self.encoding}` is not an encoding. {cure}") from None
+        except UnicodeError as error:
+            line = (
+                error.object.count(b"\n", 0, error.start) + 1 if isinstance(error, UnicodeDecodeError) else 1
+            )
+            raise ParaguardError(f"{self.path}, line {line} is not {self.encoding} text. {cure}") from None
+        if "\0" in text:
+            raise ParaguardError(f"{self.path} is not {self.encoding} text: it holds NUL bytes. {cure}")
+        return text.removeprefix("\ufeff")
+
+    def fit(self, names: Sequence[str]) -> int:
+        """How many of the columns a would-be header has; 0 unless it has all that are required."""
+        found = {column_key(name) for name in names}
+        if any(self.keys[column] not in found for column in self.required):
+            return 0
+        return len(found.intersection(self.keys.values()))
+
+    def places(self, names: Sequence[str], number: int) -> dict[str, int]:
+        """Where each column that is there stands in the header."""
+        found = [column_key(name) for name in names]
+        unused = {key: name for key, name in zip(found, names, strict=True) if key not in self.keys.values()}
+        places = {}
+        for column, key in self.keys.items():
+            if found.count(key) > 1:
+                raise row_error(self.path, number, f"two columns are named `{column}`. Rename one.")
+            if key in found:
+                places[column] = found.index(key)
+            elif column in self.required:
+                raise row_error(self.path, number, f"there is no `{column}`. {RENAME}")
+            elif alike := _lookalike(key, list(unused)):
+                # Ignoring it would run the cases without their system prompts or answers.
+                raise row_error(
+                    self.path,
+                    number,
+                    f"is the column `{unused[alike].strip()}` meant as `{column}`? {RENAME} "
+                    f"If it is not, set `columns.{column}=null`.",
+                )
+        return places
+
+    def no_header(self) -> ParaguardError:
+        names = ", ".join(f"`{column}`" for column in self.required)
+        return ParaguardError(f"{self.path}: no header row with {names} was found. {RENAME}")
+
+
+RENAME = "Rename the column or, for a file of cases, name it with the `columns` option."
+
+
+def _lookalike(key: str, unused: list[str]) -> str | None:
+    longer = [name for name in unused if name in (f"{key}prompt", f"{key}message")]
+    return next(iter(longer or get_close_matches(key, unused, cutoff=0.85)), None)

@@ -1,0 +1,69 @@
+"""Any table that a user saved, as rows of text."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from paraguard.data.formats import delimited, objects, plain, workbook
+from paraguard.data.formats.rows import MAX_CELL_CHARACTERS, MAX_ROWS, Request, Row, check_size
+from paraguard.errors import ParaguardError
+
+__all__ = ["Row", "read_rows"]
+
+READERS = {
+    ".csv": delimited.read,
+    ".tsv": delimited.read,
+    ".json": objects.read,
+    ".jsonl": objects.read,
+    ".ndjson": objects.read,
+    ".xlsx": workbook.read,
+    ".txt": plain.read,
+}
+
+
+def read_rows(
+    path: str | Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+) -> list[Row]:
+    """The rows that are not blank. Each has a cell for every column asked for: "" if empty, null or absent.
+
+    Column names match whatever their case and spacing. Other columns are ignored.
+    """
+    request = Request(Path(path).expanduser(), tuple(required), tuple(optional), encoding, sheet)
+    try:
+        rows = list(islice(map(_checked, _read(request)), MAX_ROWS + 1))
+    except OSError as error:
+        raise ParaguardError(f"Cannot read {request.path.absolute()}: {error.strerror}.") from None
+    if len(rows) > MAX_ROWS:
+        raise ParaguardError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it.")
+    if not rows:
+        raise ParaguardError(f"{path} has no rows.")
+    return rows
+
+
+def _read(request: Request) -> Iterator[Row]:
+    path = request.path
+    check_size(path, path.stat().st_size)
+    reader = READERS.get(path.suffix.lower())
+    if reader is None:
+        raise ParaguardError(f"Cannot tell the format of {path}. Its name must end in {', '.join(READERS)}.")
+    return reader(request)
+
+
+def _checked(row: Row) -> Row:
+    for column, text in row.cells.items():
+        if len(text) > MAX_CELL_CHARACTERS:
+            raise row.error(f"`{column}` is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.")
+        if not text.isascii():
+            try:
+                text.encode()
+            except UnicodeEncodeError as error:
+                raise row.error(
+                    f"`{column}` holds half a character (the lone surrogate \\u{ord(text[error.start]):x}), "
+                    "which no model can be sent. Complete or remove it."
+                ) from None
+    return row
