@@ -1,0 +1,3 @@
+# The reply's final number is the case's answer
+name: answer
+_target_: paraguard.judges.answer.Answer
