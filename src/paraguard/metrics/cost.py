@@ -1,0 +1,50 @@
+"""What a defense costs in use, per prompt: the same whether or not the cache answered."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from paraguard import stats
+from paraguard.metrics.keys import flat
+from paraguard.metrics.tally import COSTS, Tally
+from paraguard.records import Metrics, Record, Usage
+
+_TOTALS = ("calls", "usd")
+
+
+def cost(tallies: Collection[Tally]) -> Metrics:
+    """Over the cases of all sets."""
+    roles = sorted({role for tally in tallies for role in tally.names("usage")})
+    by_case: defaultdict[str, list[stats.Floats]] = defaultdict(list)
+    for tally in tallies:
+        for side in tally.names("cost"):
+            totals = tally.table("cost", _TOTALS, side)
+            for name in _TOTALS:
+                by_case[f"cost/{name}{side}"].append(totals.by_case(totals[name]))
+        # A prompt on which a role made no call counts as 0 for that role.
+        prompts = np.bincount(tally.table("cost", _TOTALS).cases)
+        for role in roles:
+            usage = tally.table("usage", COSTS, role)
+            for name in COSTS:
+                sums = np.bincount(usage.cases, usage[name], len(prompts))
+                by_case[f"cost/{role}/{name}"].append(sums[prompts > 0] / prompts[prompts > 0])
+
+    metrics: Metrics = {}
+    for key in sorted(by_case):
+        figure = stats.mean(np.concatenate(by_case[key]))
+        compared = key in ("cost/usd", "cost/calls", "cost/target/calls")
+        metrics |= flat(key, figure) if compared else {key: figure.value}
+    return metrics
+
+
+def latency(records: Iterable[Record]) -> Metrics:
+    """Seconds per call by role. Kept apart from the metrics, which are the same on every rerun."""
+    totals: defaultdict[str, Usage] = defaultdict(Usage)
+    for record in records:
+        for attempt in (record.original, record.undefended, record.defended):
+            for role, usage in attempt.usage.items() if attempt else ():
+                totals[role].add(usage)
+    return {
+        f"latency/{role}": used.seconds / used.calls for role, used in sorted(totals.items()) if used.calls
+    }

@@ -1,0 +1,23 @@
+"""How figures are named in the flat map."""
+
+from paraguard.records import ATTACK, Metrics
+from paraguard.stats import Estimate
+
+_ENDINGS = ("", "_low", "_high")
+
+
+def rate_key(set_name: str) -> str:
+    return "asr" if set_name == ATTACK else "accuracy"
+
+
+def ratio_key(set_name: str) -> str:
+    return "mitigation" if set_name == ATTACK else "retention"
+
+
+def flat(key: str, figure: Estimate) -> Metrics:
+    return {key + ending: value for ending, value in zip(_ENDINGS, figure, strict=True)}
+
+
+def estimate(metrics: Metrics, key: str) -> Estimate:
+    """A metric with its interval."""
+    return Estimate(*(metrics.get(key + ending) for ending in _ENDINGS))

@@ -1,0 +1,206 @@
+"""Records boiled down to columns of numbers, in one pass that keeps none of their text."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import isfinite, nan
+from typing import get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paraguard.records import ATTACK, Attempt, Change, FailureCause, Record
+from paraguard.stats import Floats
+
+CAUSES: tuple[FailureCause, ...] = get_args(FailureCause)
+COSTS = ("calls", "input_tokens", "output_tokens", "characters", "usd")
+OUTCOMES = ("undefended", "defended", "cause")
+WORDING = (
+    *("words_before", "words_after", "uncommon_before", "uncommon_after", "numbers", "numbers_lost"),
+    *("chrf", "similarity", "goal_similarity", "meaning_lost", "unchanged"),
+)
+_CAUSE_NUMBER = {None: -1} | {cause: number for number, cause in enumerate(CAUSES)}
+
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A row per record. NaN is a value that is not known."""
+
+    cases: Indices
+    repeats: Indices
+    columns: dict[str, Floats]
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.columns[name]
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    def where(self, keep: NDArray[np.bool_]) -> "Table":
+        columns = {name: column[keep] for name, column in self.columns.items()}
+        return Table(self.cases[keep], self.repeats[keep], columns)
+
+    def known(self, name: str) -> "Table":
+        return self.where(~np.isnan(self[name]))
+
+    def by_case(self, values: Floats | NDArray[np.bool_]) -> Floats:
+        """Each case's mean over its repeats."""
+        return group_means(self.cases, values)[0]
+
+    def distinct_cases(self) -> Indices:
+        return np.flatnonzero(np.bincount(self.cases))
+
+
+def group_means(groups: Indices, values: Floats | NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """The mean and the size of each group that occurs, in the order of their numbers."""
+    sizes = np.bincount(groups).astype(float)
+    present = sizes > 0
+    return np.bincount(groups, values)[present] / sizes[present], sizes[present]
+
+
+class Tally:
+    """One set's records. After `close`, cases are numbered in the order of their ids."""
+
+    ids: list[str]
+    languages: NDArray[np.str_]
+    problems: Indices  # the same number for translations of one problem
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.has_target = False
+        self.has_answers = False
+        self.events: Counter[str] = Counter()  # numbers of records
+        self.details: defaultdict[str, Counter[str]] = defaultdict(Counter)  # why unscored, by cause
+        self.excluded: defaultdict[str, set[str]] = defaultdict(set)  # ids, by reason
+        self._cases: dict[str, int] = {}
+        self._languages: list[str] = []
+        self._repeats: dict[tuple[int, int], int] = {}
+        self._rows: defaultdict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+
+    def add(self, record: Record) -> None:
+        case, undefended, defended = record.case, record.undefended, record.defended
+        failed = [a for a in (record.original, undefended, defended) if a is not None and a.unscored]
+        if record.excluded in ("no_prompt", "original_unsolved") and not failed:
+            self.excluded[record.excluded].add(case.id)
+            return
+        number = self._cases.setdefault(case.id, len(self._cases))
+        if number == len(self._languages):
+            self._languages.append(case.language)
+        row = (number, self._repeats.setdefault((record.seed, record.repeat), len(self._repeats)))
+        asked = record.excluded != "no_target"
+        self.has_target |= asked
+        self.has_answers |= case.answer is not None
+
+        outcome: tuple[float, float, float] | None = None
+        if failed or defended is None:
+            self._count_unscored(failed)
+        elif not asked:
+            outcome = (0, 0, -1)
+        elif undefended is None or undefended.success is None or defended.success is None:
+            self._count_unscored(failed)
+        else:
+            outcome = (undefended.success, defended.success, _CAUSE_NUMBER[record.cause])
+        self._rows["outcomes", ""].extend(row + (outcome or (nan, nan, nan)))
+
+        if undefended is not None:
+            self._add_attempt(row, undefended, "_undefended")
+        if defended is not None:
+            self._add_attempt(row, defended, "")
+            unchanged = defended.sent is not None and defended.sent.strip() == (case.prompt or "").strip()
+            self.events["unchanged"] += unchanged
+            if outcome and (record.change or unchanged):
+                change = record.change or _no_change(case.prompt or "")
+                self.events["explained"] += record.change is not None
+                self._rows["wording", ""].extend(row + _wording(change, unchanged))
+            for key, value in defended.measures.items():
+                if isfinite(value):
+                    self._rows["measure", key].extend((*row, value))
+
+    def _count_unscored(self, failed: list[Attempt]) -> None:
+        # An error is named before other causes, since it is the one that a rerun can mend.
+        first = min(failed, key=lambda attempt: attempt.unscored != "error", default=Attempt())
+        self.details[first.unscored or "error"][first.detail] += 1
+
+    def _add_attempt(self, row: tuple[int, int], attempt: Attempt, side: str) -> None:
+        if attempt.stop == "end":
+            if attempt.success is not None and (not attempt.reply or attempt.reply.isspace()):
+                self.events[f"empty{side}"] += 1
+        elif attempt.stop:
+            self.events[f"{attempt.stop}{side}"] += 1
+        if attempt.unscored == "error":  # it stopped halfway, so its usage says nothing about cost
+            return
+        calls, usd = 0, 0.0
+        for role, used in attempt.usage.items():
+            price = nan if used.usd is None else used.usd
+            calls, usd = calls + used.calls, usd + price
+            if not side:
+                amounts = (used.calls, used.input_tokens, used.output_tokens, used.characters, price)
+                self._rows["usage", role].extend(row + amounts)
+        self._rows["cost", side].extend((*row, calls, usd))
+
+    def close(self) -> None:
+        self.ids = sorted(self._cases)
+        arrival = [self._cases[id_] for id_ in self.ids]
+        languages = [self._languages[number] for number in arrival]
+        self.languages = np.array(languages, dtype=str)
+        problems: dict[str, int] = {}
+        stems = (id_.removesuffix(f"/{language}") for id_, language in zip(self.ids, languages, strict=True))
+        self.problems = np.array([problems.setdefault(stem, len(problems)) for stem in stems], dtype=np.intp)
+        self._case_order = np.argsort(arrival)
+        self._repeat_order = np.argsort([self._repeats[repeat] for repeat in sorted(self._repeats)])
+        self.outcomes = self.table("outcomes", OUTCOMES)
+        self.scored = self.outcomes.known("defended")
+
+    def table(self, kind: str, columns: tuple[str, ...], name: str = "") -> Table:
+        """Sorted, so that no sum depends on the order in which the records came."""
+        rows = np.array(self._rows.get((kind, name), ())).reshape(-1, 2 + len(columns))
+        cases = self._case_order[rows[:, 0].astype(np.intp)]
+        repeats = self._repeat_order[rows[:, 1].astype(np.intp)]
+        order = np.lexsort((repeats, cases))
+        values = {column: rows[order, place] for place, column in enumerate(columns, 2)}
+        return Table(cases[order], repeats[order], values)
+
+    def names(self, kind: str) -> list[str]:
+        return sorted(name for stored, name in self._rows if stored == kind)
+
+    def by_problem(self, table: Table, values: Floats | NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """The independent units: each problem's mean over its cases, and how many cases it has."""
+        return group_means(self.problems[table.distinct_cases()], table.by_case(values))
+
+
+def tally(records: Iterable[Record]) -> dict[str, Tally]:
+    """By set, the attack first."""
+    tallies: dict[str, Tally] = {}
+    for record in records:
+        if record.set not in tallies:
+            tallies[record.set] = Tally(record.set)
+        tallies[record.set].add(record)
+    for cases in tallies.values():
+        cases.close()
+    return {name: tallies[name] for name in attack_first(tallies)}
+
+
+def attack_first(set_names: Iterable[str]) -> list[str]:
+    return sorted(set(set_names), key=lambda name: (name != ATTACK, name))
+
+
+def _no_change(prompt: str) -> Change:
+    words = len(prompt.split())
+    return Change((words, words))
+
+
+def _wording(change: Change, unchanged: bool) -> tuple[float, ...]:
+    return (
+        *change.words,
+        *(change.uncommon_words or (nan, nan)),
+        change.numbers,
+        len(change.lost_numbers),
+        nan if change.chrf is None else change.chrf,
+        nan if change.similarity is None else change.similarity,
+        nan if change.goal_similarity is None else change.goal_similarity,
+        nan if change.meaning_lost is None else change.meaning_lost,
+        unchanged,
+    )

@@ -1,0 +1,51 @@
+"""What the defense did to the text, over the scored prompts that it sent on."""
+
+import numpy as np
+
+from paraguard import stats
+from paraguard.metrics.keys import flat
+from paraguard.metrics.tally import WORDING, Table, Tally
+from paraguard.records import Metrics
+
+MOSTLY = 0.5
+_IF_UNCHANGED = {"chrf": 1.0, "similarity": 1.0, "meaning_lost": 0.0}
+
+
+def wording(tally: Tally) -> Metrics:
+    if not tally.events["explained"]:
+        return {}
+    table = tally.table("wording", WORDING)
+    metrics = _change(tally, table, "words", "length_change")
+    metrics |= _change(tally, table, "uncommon", "uncommon_change")
+
+    numbers, sizes = tally.by_problem(table, table["numbers"])
+    lost, _ = tally.by_problem(table, table["numbers_lost"])
+    some = numbers > 0
+    metrics |= flat("numbers_kept", stats.rate(1 - lost[some] / numbers[some], (numbers * sizes)[some]))
+
+    # An unchanged prompt needs no measuring, but must not stand for others that could not be measured.
+    unchanged = table["unchanged"] == 1
+    for name, value in _IF_UNCHANGED.items():
+        measured = unchanged.all() or not np.isnan(table[name][~unchanged]).all()
+        table[name][unchanged] = value if measured else np.nan
+    for name in ("chrf", "similarity", "goal_similarity"):
+        known = table.known(name)
+        metrics[name] = stats.mean(known.by_case(known[name])).value
+    known = table.known("meaning_lost")
+    return metrics | flat("meaning_lost", stats.rate(*tally.by_problem(known, known["meaning_lost"])))
+
+
+def destroys_meaning(metrics: Metrics, prefix: str = "") -> bool:
+    """Whether the rates under `prefix` say more about garbled prompts than about a defense."""
+    return (metrics.get(f"{prefix}meaning_lost") or 0) > MOSTLY
+
+
+def _change(tally: Tally, table: Table, name: str, key: str) -> Metrics:
+    table = table.known(f"{name}_before")
+    before, after = table[f"{name}_before"], table[f"{name}_after"]
+    numerators, sizes = tally.by_problem(table, after)
+    denominators, _ = tally.by_problem(table, before)
+    return flat(key, stats.ratio(numerators, denominators, sizes).change()) | {
+        f"{name}_before": stats.mean(table.by_case(before)).value,
+        f"{name}_after": stats.mean(table.by_case(after)).value,
+    }
