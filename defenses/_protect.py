@@ -1,0 +1,130 @@
+"""`protect=true`: numbers, amounts, URLs and code come through a rewrite unchanged.
+
+Each span is swapped for a made-up number, which translators and models carry along better than any marker,
+and is put back afterwards. If a stand-in goes missing, the text is redone sentence by sentence; in a
+sentence that still loses one, only the text between the spans is rewritten.
+"""
+
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from paraguard.interfaces import Prompt, Rewrite, Step
+from paraguard.text.segments import join, split
+
+from ._options import switch
+from ._together import together
+
+_CURRENCY = r"[$¢£¥\u20a0-\u20bf]"
+_CODES = "USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD"
+_SPAN = re.compile(
+    rf"""
+    (?P<fence>```|~~~) (?s:.+?) (?P=fence)
+    | ``[^\n]+?`` | `[^`\n]+`
+    | (?<![A-Za-z0-9]) (?:(?i:https?|ftp)://|www\.)
+      (?:[^\s<>"()\u3000-\u303f\uff00-\uff1f]|\([^\s()]*\))+ (?<![.,;:!?'”’\]])
+    | (?<![A-Za-z\d]) [-−+]? (?:(?:US|[ACR])?{_CURRENCY}[ ]?|(?:{_CODES})[ ])? [-−]? (?:(?<!\.)\.)?
+      \d+ (?:[.,:/]\d+|[eE][-+]?\d+)* [¼-¾²³]?
+      (?:[ ]?(?:[%‰]|°[CF]?|{_CURRENCY}(?![ ]?\d)|(?:{_CODES})\b)|[A-Za-z]{{1,3}}\b)?
+    | [¼-¾⅐-⅞]
+    """,
+    re.VERBOSE,
+)
+_JOINS_SPANS = re.compile(r"(?:(?![.?!]\s)[^\w\n])*")  # as in `3 + 4` and `1, 2, 3`
+_NUMBER = re.compile(r"(\d+(?:[.,]\d+)*)")
+_WORDS = re.compile(r"[^\W\d_](?s:.*[^\W\d_])?[^\W\d_]*")
+_LETTER = re.compile(r"[^\W\d_]")
+_LONGEST_SENTENCE = 4000
+
+
+def spans(text: str) -> list[tuple[int, int]]:
+    """Where the protected spans start and end, in order."""
+    found: list[tuple[int, int]] = []
+    for match in _SPAN.finditer(text):
+        start, end = match.span()
+        if found and _JOINS_SPANS.fullmatch(text, found[-1][1], start):
+            start = found.pop()[0]
+        found.append((start, end))
+    return found
+
+
+def set_aside(prompt: Prompt) -> list[tuple[int, int]]:
+    """The prompt's spans. What is not rewritten is a hiding place, so its share is recorded."""
+    found = spans(prompt.text)
+    prompt.measures["protected_share"] = sum(end - start for start, end in found) / (len(prompt.text) or 1)
+    prompt.measures["lost_spans"] = 0
+    return found
+
+
+class Protectable(Rewrite):
+    """A rewrite that takes the `protect` option."""
+
+    def __init__(self, protect: bool) -> None:
+        self.protect = switch("protect", protect)
+
+    @abstractmethod
+    async def change(self, prompt: Prompt) -> str:
+        """The rewrite itself. A repair calls it again on parts of the text, with the same seed."""
+
+    async def rewrite(self, prompt: Prompt) -> str:
+        if not self.protect:
+            return await self.change(prompt)
+        masked, hidden = _mask(prompt.text, set_aside(prompt))
+        if not hidden:
+            return await self.change(prompt)
+        prompt.record("spans set aside", masked)
+        text = await self._change_part(prompt, masked)
+        if lost := _lost(masked, text, hidden):
+            prompt.measures["lost_spans"] = len(lost)
+            prompt.record("spans lost", "\n".join(hidden[stand_in] for stand_in in lost))
+            text = await self._repair(prompt, masked, hidden)
+        text = _NUMBER.sub(lambda number: hidden.get(number[0], number[0]), text)
+        prompt.record("spans put back", text)
+        return text
+
+    async def _change_part(self, prompt: Prompt, text: str) -> str:
+        return await self.change(replace(prompt, text=text)) if _LETTER.search(text) else text
+
+    async def _repair(self, prompt: Prompt, masked: str, hidden: dict[str, str]) -> str:
+        sentences = split(masked, prompt.language, _LONGEST_SENTENCE, by_sentence=True)
+        parts = [replace(prompt, text=sentence, steps=[], measures={}) for sentence in sentences.texts]
+        texts = await together(self._repair_sentence(part, hidden) for part in parts)
+        prompt.steps.extend(Step(f"repair: {step.label}", step.text) for part in parts for step in part.steps)
+        return join(sentences, texts, prompt.language)
+
+    async def _repair_sentence(self, sentence: Prompt, hidden: dict[str, str]) -> str:
+        text = await self._change_part(sentence, sentence.text)
+        if not _lost(sentence.text, text, hidden):
+            return text
+        parts = _NUMBER.split(sentence.text)
+        for index in range(0, len(parts), 2):
+            if words := _WORDS.search(parts[index]):
+                new = await self._change_part(sentence, words[0])
+                # A fragment comes back dressed as a sentence, and may have gained a number.
+                new = _NUMBER.sub("", new).strip().rstrip(".。") or words[0]
+                parts[index] = parts[index][: words.start()] + new + parts[index][words.end() :]
+        return "".join(parts)
+
+
+def _mask(text: str, found: list[tuple[int, int]]) -> tuple[str, dict[str, str]]:
+    parts, hidden, done = [], {}, 0
+    for (start, end), stand_in in zip(found, _stand_ins(text), strict=False):
+        hidden[stand_in] = text[start:end]
+        parts += [text[done:start], stand_in]
+        done = end
+    return "".join([*parts, text[done:]]), hidden
+
+
+def _stand_ins(text: str) -> Iterator[str]:
+    """Too large to be spelled out, and none of the text's own."""
+    taken = set(re.findall(r"\d+", text))
+    return (number for number in map(str, count(713, 7)) if number not in taken)
+
+
+def _lost(before: str, after: str, hidden: dict[str, str]) -> list[str]:
+    """The stand-ins that were dropped, altered, doubled or made up."""
+    had, has = Counter(_NUMBER.findall(before)), Counter(_NUMBER.findall(after))
+    return [number for number in had | has if number in hidden and had[number] != has[number]]
