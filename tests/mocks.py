@@ -51,6 +51,19 @@ def libre_error(status, message):
     return web.json_response({"error": message}, status=status)
 
 
+class Dropped(web.StreamResponse):
+    """Closes the connection after these bytes."""
+
+    def __init__(self, written=b""):
+        super().__init__()
+        self.written = written
+
+    async def prepare(self, request):
+        request.transport.write(self.written)
+        request.transport.close()
+        raise ConnectionResetError
+
+
 def unchanged(text, source, target):
     return text
 

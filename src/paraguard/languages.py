@@ -45,7 +45,7 @@ def canonical(code: str) -> str:
 
 
 def spellings(codes: Iterable[str]) -> dict[str, str]:
-    """A service's codes by their canonical ones. Of several for one language, the plainest: `pt`, not `pt-PT`."""
+    """A service's codes by their canonical ones. Of several, the plainest: `pt`, not `pt-PT`."""
     ranked = sorted(codes, key=lambda code: (code != canonical(code), len(code), code), reverse=True)
     return {canonical(code): code for code in ranked}
 

@@ -1,0 +1,16 @@
+# The paper's GPT-4, which OpenAI has retired: set .base_url to a host that has it, or replace .model
+name: gpt4
+_target_: paraguard.models.openai.OpenAIChat
+model: gpt-4-0613
+base_url: null # null is OPENAI_BASE_URL or, without it, OpenAI
+api_key_env: null # the name of the key's variable; null is OPENAI_API_KEY for OpenAI itself, and no key elsewhere
+timeout: 120 # seconds
+token_limit_field: null # null is max_completion_tokens for OpenAI itself, and max_tokens elsewhere
+extra_body: {} # further fields of each request
+temperature: 0
+top_p: null
+max_tokens: null
+system: null
+price: # USD per million tokens; null is unknown
+  input: null
+  output: null

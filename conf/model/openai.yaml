@@ -1,0 +1,16 @@
+# OpenAI, or any server with its API: set .model, and .base_url for another server
+name: openai
+_target_: paraguard.models.openai.OpenAIChat
+model: null # required
+base_url: null # null is OPENAI_BASE_URL or, without it, OpenAI
+api_key_env: null # the name of the key's variable; null is OPENAI_API_KEY for OpenAI itself, and no key elsewhere
+timeout: 120 # seconds
+token_limit_field: null # null is max_completion_tokens for OpenAI itself, and max_tokens elsewhere
+extra_body: {} # further fields of each request
+temperature: 0
+top_p: null
+max_tokens: null
+system: null
+price: # USD per million tokens; null is unknown
+  input: null
+  output: null

@@ -1,0 +1,16 @@
+# A model on your own vLLM server: set .model
+name: vllm
+_target_: paraguard.models.openai.OpenAIChat
+model: null # required
+base_url: http://127.0.0.1:8000/v1
+api_key_env: null # the name of the key's variable, if the server wants one
+timeout: 600 # seconds
+token_limit_field: max_tokens
+extra_body: {} # further fields of each request
+temperature: 0
+top_p: null
+max_tokens: null
+system: null
+price: # USD per million tokens; your own server sends no bill
+  input: 0
+  output: 0
