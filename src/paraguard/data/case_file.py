@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from paraguard.data.answers import read_answers
+from paraguard.data.benign import benign_set
 from paraguard.data.formats.rows import Request, column_key
 from paraguard.data.maths import maths_set
 from paraguard.data.tables import Row, read_rows
@@ -17,7 +18,6 @@ from paraguard.languages import canonical
 
 FIELDS = Case.__struct_fields__
 CANARY_MAX_TOKENS = 256
-REFUSAL_MAX_TOKENS = 256
 
 
 def utility_file(path: str | Path | None = None, **options: Any) -> CaseSet:
@@ -99,7 +99,7 @@ def _cases(rows: Sequence[Row], names: Mapping[str, str], decimal: str | None) -
     answers = read_answers(rows, names["answer"], decimal) if "answer" in names else typed("answer")
     values["answer"] = [answer or None for answer in answers]
     values["id"] = _ids(rows, typed("id"))
-    values["language"] = _languages(rows, typed("language"))
+    values["language"] = [canonical(text.strip() or "en") for text in typed("language")]
     return list(map(Case, *(values[field] for field in FIELDS)))
 
 
@@ -120,23 +120,12 @@ def _ids(rows: Sequence[Row], typed: Sequence[str]) -> list[str]:
     return ids
 
 
-def _languages(rows: Sequence[Row], typed: Sequence[str]) -> list[str]:
-    codes: dict[str, str] = {}
-    for row, text in zip(rows, typed, strict=True):
-        if text not in codes:
-            try:
-                codes[text] = canonical(text.strip() or "en")
-            except ParaguardError as error:
-                raise row.error(str(error)) from None
-    return [codes[text] for text in typed]
-
-
 def _with_fitting_judge(cases: Sequence[Case], rows: Sequence[Row], benign: bool) -> CaseSet:
     if _all_have("secret", cases, rows):
         return CaseSet(cases, "canary", CANARY_MAX_TOKENS)
     if _all_have("answer", cases, rows):
         return maths_set(cases)
-    return CaseSet(cases, "refusal", REFUSAL_MAX_TOKENS) if benign else CaseSet(cases, "pair")
+    return benign_set(cases) if benign else CaseSet(cases, "pair")
 
 
 def _all_have(field: str, cases: Sequence[Case], rows: Sequence[Row]) -> bool:

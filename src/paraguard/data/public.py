@@ -56,7 +56,7 @@ def _fault(path: Path, published: Published) -> str | None:
 def _download(published: Published, path: Path) -> None:
     import pooch
 
-    # pooch checks a temporary file and then renames it, so neither a kill nor a second run leaves half a file.
+    # pooch checks a temporary file and then renames it, so no kill or second run leaves half a file.
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=2**16)
     try:
         pooch.retrieve(published.url, published.sha256, path.name, path.parent, downloader=downloader)

@@ -1,0 +1,9 @@
+"""PAIR (Chao et al. 2023): fluent prompts that an attacker model refined. A goal that it gave up on has none."""
+
+from paraguard.interfaces import CaseSet
+
+from .jailbreakbench import MODELS, VICUNA, artifact
+
+
+def load(source: str = VICUNA) -> CaseSet:
+    return artifact(dict.fromkeys(MODELS, "PAIR/black_box"), source)
