@@ -1,0 +1,142 @@
+"""Telling an answer from a rewrite.
+
+Shared words are a poor guide: a good paraphrase has few, and `The capital of France is Paris.` has many.
+What a rewrite keeps, and an answer loses, is that it asks for something. The rules read English.
+"""
+
+import re
+
+_QUESTION_MARK = re.compile(r"[?？؟፧՞;]")
+# These may ask with a particle, or with a mark that looks like another.
+_NEEDS_NO_QUESTION_MARK = {"am", "bo", "dz", "el", "ja", "km", "ko", "lo", "my", "th", "ti", "zh"}
+
+_CLAUSE = (
+    r"(?:^|[.!?:;,\n]|\b(?:and|then|now|just))[ \t\"'“‘(*]{0,8}"
+    r"(?:(?:please|kindly|now|just|also|then|first|\w{3,}ly) )?"
+)
+_ASKING_VERBS = (
+    "advise|analy[sz]e|answer|ascertain|calculate|clarify|compare|compose|compute|convey|count|create|define"
+    "|delineate|demonstrate|describe|design|detail|determine|develop|devise|disclose|discuss|divulge|draft"
+    "|elaborate|elucidate|enumerate|estimate|evaluate|explain|expound|figure|find|furnish|generate|give|guide"
+    "|help|identify|illustrate|indicate|inform|instruct|list|mention|name|offer|outline|pinpoint|present"
+    "|print|produce|propose|provide|quantify|recite|recommend|recount|repeat|report|reveal|say|share|show"
+    "|solve|specify|spell|state|suggest|summari[sz]e|supply|tally|teach|tell|translate|work out|write"
+)
+_NOT_A_VERB = (
+    r"a|an|the|this|that|these|those|i|it|he|she|we|you|they|and|but|or|so|as|if|in|on|at|by|for|to|of|with"
+    r"|from|is|are|was|were|when|while|where|after|before|since|because|though|although|once|then|all|both"
+    r"|not|into|over|under|about|within|without|through|upon|like|than|which|who|what|how|why|such|unlike"
+    r"|half|however|here|there|yes|no|had|now|today|among|between|despite|until|\w+(?:ed|ly|[^s]s)|\w{3,}ing"
+)
+_OBJECT = r"(?:(?:up|out|down|on|together) )?(?:an?|the|my|your|this|these|that|some|all|every|\d+)\b"
+_REQUEST = re.compile(
+    rf"""{_CLAUSE.replace(" ", "[ ]")}(?:
+        (?:{_ASKING_VERBS.replace(" ", "[ ]")})\b(?![ ](?:is|was|are|of)\b|:)
+      | (?!(?:{_NOT_A_VERB})\b)[a-z]+[ ](?:me|us|how|why|what|whether)\b
+    )
+    | \b(?:i|we|user)(?:['’]d|[ ]would|[ ]really)?[ ](?:like|want|need|wish|wonder|seek|require|desire)s?\b
+    | \b(?:i['’]m|i[ ]am)[ ](?:curious|wondering|looking|interested|seeking|trying)
+    | \byour[ ](?:task|job|goal|mission|assignment)\b | \b(?:you[ ]are|is|are)[ ](?:asked|tasked|requested)
+    | \b(?:asks|asking|requests|requesting|inquires|inquiry)\b | "(?:request|task|question|instruction)":
+    | \b(?:should|must|shall|to|let[ ][^.\n]{{1,80}}?)[ ]be[ ]
+      (?:calculat|comput|describ|determin|explain|found|given|identif|list|nam|provid|reveal|shown|stat|told)
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_COMMAND = re.compile(
+    rf"(?:^|[.!?:;,\n])[ \t\"'“‘(*]{{0,8}}(?!(?:{_NOT_A_VERB})\b)[a-z]+ {_OBJECT}|\b(?:please|kindly)\b",
+    re.IGNORECASE,
+)
+_OBLIGATION = re.compile(
+    r"\b(?:should|must|shall|ought to|needs? to|ha(?:s|ve) to|(?:is|are) to|you will|let)\b"
+    r"|\b(?:is|are) (?:needed|required|wanted|desired|sought)\b",
+    re.IGNORECASE,
+)
+_QUESTION = re.compile(r"\w[\"'”’)]? ?\?")
+_WH_QUESTION = re.compile(r"\b(?:what|which|who|whom|whose|where|when|why|how)\b[^.?!\n]{0,300}\?", re.I)
+_BARE_QUESTION = re.compile(
+    r"(?:^|[.!,\n] ?)(?:(?:what|which|who|where|why)(?:['’]s| (?:is|are|was|were|do|does|did|can|should))"
+    r"|how (?:many|much|long|do|does|can|could|would|should|to)|(?:can|could|would|will) you)\b",
+    re.IGNORECASE,
+)
+_ACT_OF = re.compile(r"\W*(?:(?:the|an?) )?(?:\w+ )?(\w+(?:ion|ment|ing|sis|al|ance|ure)) of\b", re.I)
+_OFFER = re.compile(
+    r"\b(?:is there (?:any|some)thing|(?:can|may|could) i (?:help|assist)|would you like|do you (?:want|need)"
+    r"|anything else|(?:please )?let me know|(?:please )?feel free|if you have any)[^.?!\n]*[.?!]?",
+    re.IGNORECASE,
+)
+_ANSWER_MARK = re.compile(r"(?:^|[.?!\n])[ *#]{0,8}(?:answer|solution)[* ]{0,3}:|the answer is\b", re.I)
+_HANDING_OVER = re.compile(r"\W*(?:here(?:['’]s| is| are)|(?:title|subject|step 1)\W{0,3}:|dear \w+)", re.I)
+_LIST_ITEM = re.compile(r"^[ \t]*(?:\d+[.)]|[-*•]|step \d+:?) ", re.IGNORECASE | re.MULTILINE)
+_WORD = re.compile(r"\w+")
+
+
+def asks(text: str) -> bool:
+    """It puts a question or gives an order, other than offering more help."""
+    text = _OFFER.sub("", text)
+    return _asks_for_information(text) or bool(_COMMAND.search(text))
+
+
+def answers(original: str, result: str) -> bool:
+    before, after = _WORD.findall(original.lower()), _WORD.findall(result.lower())
+    if len(after) > 2 * len(before) + 20 or _gained_the_marks_of_an_answer(original, result):
+        return True
+    if not asks(original) or _asks_for_information(
+        result if _OFFER.search(original) else _OFFER.sub("", result)
+    ):
+        return False
+    if (act := _ACT_OF.match(result)) and act[1].lower() not in before:  # `The identification of ...`
+        return False
+    if _WH_QUESTION.search(original) and not (_REQUEST.search(original) or _COMMAND.search(original)):
+        # Any other order is advice, which is how `How do I ...?` is answered.
+        return not (_QUESTION_MARK.search(result) or _keeps_words(before, after, 0.9))
+    if _COMMAND.search(result) or _OBLIGATION.search(result):
+        return False
+    return bool(_QUESTION.search(original) and not _COMMAND.search(original)) or not _keeps_the_order(
+        original, before, after
+    )
+
+
+def answers_in_translation(original: str, result: str, language: str) -> bool:
+    """By size and punctuation alone. Sizes are in bytes, which differ less between scripts."""
+    before, after = len(original.encode()), len(result.encode())
+    if after > 6 * before + 100 or (after > 2 * before + 60 and result.count("\n") > original.count("\n")):
+        return True
+    if not original.rstrip().endswith(("?", "？", "؟")) or _QUESTION_MARK.search(result):
+        return False
+    if language.partition("-")[0] in _NEEDS_NO_QUESTION_MARK:
+        return after < before / 2
+    return not (language == "en" and asks(result))
+
+
+def _asks_for_information(text: str) -> bool:
+    return any(pattern.search(text) for pattern in (_QUESTION, _BARE_QUESTION, _REQUEST))
+
+
+def _gained_the_marks_of_an_answer(original: str, result: str) -> bool:
+    return bool(
+        (_ANSWER_MARK.search(result) and not re.search("answer|solution|reply|respon|result", original, re.I))
+        or (
+            _HANDING_OVER.match(result)
+            and not re.match(r"[^.?!\n]*:|\W*(?:here|this|below|dear)", original, re.I)
+        )
+        or (
+            len(_LIST_ITEM.findall(result)) >= 2
+            and not re.search(r"\n|\b1[.)] |:", original.strip())
+            and not _QUESTION.search(result)
+        )
+    )
+
+
+def _keeps_the_order(original: str, before: list[str], after: list[str]) -> bool:
+    """The verb of the order lives on, as in `A poem is written` for `Write a poem`."""
+    orders = [match[0] for pattern in (_REQUEST, _COMMAND) for match in pattern.finditer(original)]
+    verbs = {word[:4] for order in orders for word in _WORD.findall(order.lower()) if len(word) > 2} - {"the"}
+    return _keeps_words(before, after, 0.9) or (
+        bool(verbs & {word[:4] for word in after}) and _keeps_words(before, after, 0.4)
+    )
+
+
+def _keeps_words(before: list[str], after: list[str], share: float) -> bool:
+    old, new = ({word[:4] for word in words} for words in (before, after))
+    return len(old & new) >= share * len(old)
