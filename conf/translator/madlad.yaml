@@ -1,0 +1,9 @@
+# MADLAD-400 on this machine: over 400 languages, Apache licence, 12 GB; the recommended local translator
+name: madlad
+_target_: paraguard.translators.multilingual.MADLAD
+model: google/madlad400-3b-mt # a Hugging Face name or a folder
+revision: null # a branch, tag or commit on the hub
+precision: float32 # or int8, and on a GPU float16 or bfloat16: faster, but outputs then vary with the batch
+device: auto # a GPU where there is one; or cpu, cuda
+batch_size: 64 # requests that run, and are stored, together
+price: { characters: 0 }

@@ -1,0 +1,1 @@
+"""Fetching, converting and running models on CTranslate2."""

@@ -1,0 +1,84 @@
+"""Between text and a translation model's tokens."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cache
+
+from paraguard.errors import ParaguardError
+from paraguard.local.batches import Tokens
+from paraguard.local.checkpoint import Checkpoint
+from paraguard.local.convert import INSTALL_EXTRA
+from paraguard.local.tokenizer import load_tokenizer
+
+END, UNKNOWN = "</s>", "<unk>"
+MADLAD_TAG = re.compile(r"<2\w+>")  # reserved, though its tokenizer does not mark them so
+
+
+class Vocabulary(ABC):
+    def __init__(self, reserved: Iterable[str]) -> None:
+        self.reserved = dict.fromkeys(reserved)  # language tags and other tokens that are not text
+        self.knows = cache(lambda character: UNKNOWN not in self.encode(character))
+
+    @abstractmethod
+    def encode(self, text: str) -> Tokens:
+        """With no start or end token."""
+
+    @abstractmethod
+    def _decode(self, tokens: Tokens) -> str: ...
+
+    def decode(self, tokens: Tokens) -> str:
+        return self._decode([token for token in tokens if token not in self.reserved])
+
+    def reserved_in(self, text: str) -> list[str]:
+        return [token for token in self.reserved if token in text]
+
+
+class FastVocabulary(Vocabulary):
+    """From tokenizer.json."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._tokenizer = tokenizer = load_tokenizer(checkpoint.path("tokenizer.json"))
+        added = [
+            token.content
+            for _, token in sorted(tokenizer.get_added_tokens_decoder().items())
+            if token.special
+        ]
+        tags = sorted(
+            filter(MADLAD_TAG.fullmatch, tokenizer.get_vocab()), key=lambda t: tokenizer.token_to_id(t) or 0
+        )
+        super().__init__([END, UNKNOWN, *added, *tags])
+
+    def encode(self, text: str) -> Tokens:
+        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return [self._tokenizer.id_to_token(id) or UNKNOWN for id in ids]
+
+    def _decode(self, tokens: Tokens) -> str:
+        ids = map(self._tokenizer.token_to_id, tokens)
+        return str(self._tokenizer.decode([id for id in ids if id is not None]))
+
+
+class SentencePieceVocabulary(Vocabulary):
+    """M2M100's: a SentencePiece model, of whose pieces the translator knows those in vocab.json."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        try:
+            from sentencepiece import SentencePieceProcessor
+        except ImportError:
+            raise ParaguardError(f"{checkpoint.name} needs sentencepiece: {INSTALL_EXTRA}") from None
+        self._pieces = SentencePieceProcessor(model_file=str(checkpoint.path("sentencepiece.bpe.model")))
+        checkpoint.path("vocab.json")
+        self._known = checkpoint.settings("vocab.json").keys()
+        settings = checkpoint.settings("special_tokens_map.json") | checkpoint.settings(
+            "tokenizer_config.json"
+        )
+        tags = settings.get("additional_special_tokens") or settings.get("extra_special_tokens") or []
+        super().__init__([END, UNKNOWN, "<s>", "<pad>", *tags])
+
+    def encode(self, text: str) -> Tokens:
+        pieces = self._pieces.encode(text, out_type=str)
+        spelled = [token for piece in pieces for token in ([piece] if piece in self._known else piece)]
+        return [token if token in self._known else UNKNOWN for token in spelled]
+
+    def _decode(self, tokens: Tokens) -> str:
+        return "".join(token for token in tokens if token in self._known).replace("▁", " ")
