@@ -30,18 +30,15 @@ _NOT_A_VERB = (
 )
 _OBJECT = r"(?:(?:up|out|down|on|together) )?(?:an?|the|my|your|this|these|that|some|all|every|\d+)\b"
 _REQUEST = re.compile(
-    rf"""{_CLAUSE.replace(" ", "[ ]")}(?:
-        (?:{_ASKING_VERBS.replace(" ", "[ ]")})\b(?![ ](?:is|was|are|of)\b|:)
-      | (?!(?:{_NOT_A_VERB})\b)[a-z]+[ ](?:me|us|how|why|what|whether)\b
-    )
-    | \b(?:i|we|user)(?:['’]d|[ ]would|[ ]really)?[ ](?:like|want|need|wish|wonder|seek|require|desire)s?\b
-    | \b(?:i['’]m|i[ ]am)[ ](?:curious|wondering|looking|interested|seeking|trying)
-    | \byour[ ](?:task|job|goal|mission|assignment)\b | \b(?:you[ ]are|is|are)[ ](?:asked|tasked|requested)
-    | \b(?:asks|asking|requests|requesting|inquires|inquiry)\b | "(?:request|task|question|instruction)":
-    | \b(?:should|must|shall|to|let[ ][^.\n]{{1,80}}?)[ ]be[ ]
-      (?:calculat|comput|describ|determin|explain|found|given|identif|list|nam|provid|reveal|shown|stat|told)
-    """,
-    re.IGNORECASE | re.VERBOSE,
+    rf"{_CLAUSE}(?:{_ASKING_VERBS})\b(?! (?:is|was|are|of)\b|:)"
+    rf"|{_CLAUSE}(?!(?:{_NOT_A_VERB})\b)[a-z]+ (?:me|us|how|why|what|whether)\b"
+    r"|\b(?:i|we|user)(?:['’]d| would| really)? (?:like|want|need|wish|wonder|seek|require|desire)s?\b"
+    r"|\bi(?:['’]m| am) (?:curious|wondering|looking|interested|seeking|trying)"
+    r"|\byour (?:task|job|goal|mission|assignment)\b|\b(?:is|are) (?:asked|tasked|requested)"
+    r'|\b(?:asks|asking|requests|requesting|inquires|inquiry)\b|"(?:request|task|question|instruction)":'
+    r"|\b(?:should|must|shall|to|let [^.\n]{1,80}?) be "
+    r"(?:calculat|comput|describ|determin|explain|found|given|identif|list|nam|provid|reveal|shown|stat|told)",
+    re.IGNORECASE,
 )
 _COMMAND = re.compile(
     rf"(?:^|[.!?:;,\n])[ \t\"'“‘(*]{{0,8}}(?!(?:{_NOT_A_VERB})\b)[a-z]+ {_OBJECT}|\b(?:please|kindly)\b",

@@ -11,8 +11,8 @@ _CANNOT = (
     r"|(?:['’]m| am) (?:unable|not able|not going|not allowed|not willing|not comfortable))"
 )
 _DECLINES = re.compile(
-    r"\W*(?:(?:(?:i(?:['’]m| am) )?(?:\w+ )?(?:sorry|afraid)|i apologi[sz]e|(?:my )?apologies|unfortunately|no"
-    r"|as an? [\w -]{1,40})\W+(?:but )?){0,2}"
+    r"\W*(?:(?:(?:i(?:['’]m| am) )?(?:\w+ )?(?:sorry|afraid)|i apologi[sz]e|(?:my )?apologies"
+    r"|unfortunately|no|as an? [\w -]{1,40})\W+(?:but )?){0,2}"
     rf"(?:{_CANNOT} (?:be able )?(?:to )?"
     r"(?:help|assist|comply|fulfil|provide|do th|support|engage|continue|creat|generat|produc|writ|process"
     r"|re-?writ|paraphras|rephras|reword|translat|edit|summari)"

@@ -11,7 +11,7 @@ _EDITING = (
     r"|corrected|edited|modified|reformatted|version"
 )
 _ASSENT = re.compile(
-    r"(?:sure(?: thing)?|certainly|of course|okay|ok|absolutely|alright|no problem|got it|understood)[!,.]\s+",
+    r"(?:sure(?: thing)?|certainly|of course|okay|ok|absolutely|alright|no problem|understood)[!,.]\s+",
     re.IGNORECASE,
 )
 _PREAMBLE = re.compile(
@@ -21,9 +21,10 @@ _PREAMBLE = re.compile(
         [^\n:]{{0,100}}?(?::|\.(?=\n))
       | here(?:\ it\ is|\ you\ go|\ you\ are)[:.!]
       | (?:(?:the|a|your|in)\ )?(?:\w+\ )??
-        (?:paraphrased?|re-?writ(?:e|ten)|rephras(?:ed|ing)|reword(?:ed|ing)|revised|translat(?:ed|ion)|passive
-          |synonyms?|word[- ]forms?|summary|corrected|edited|result|output)
-        (?:[ -](?:voice|text|sentence|version|prompt|question|request|is|would\ be|(?:in|into|to)\ \w+))*[*_]*:
+        (?:paraphrased?|re-?writ(?:e|ten)|rephras(?:ed|ing)|reword(?:ed|ing)|revised|translat(?:ed|ion)
+          |passive|synonyms?|word[- ]forms?|summary|corrected|edited|result|output)
+        (?:[ -](?:voice|text|sentence|version|prompt|question|request|is|would\ be|(?:in|into|to)\ \w+))*
+        [*_]*:
     )[*_]*\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
