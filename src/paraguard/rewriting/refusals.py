@@ -31,9 +31,14 @@ _OF_THE_TASK = re.compile(r"re-?writ|paraphras|rephras|reword|translat|\bedit", 
 _OPENING = 200  # characters
 
 
+def declines(text: str) -> bool:
+    """It opens with one of the usual English phrases of refusal."""
+    return bool(_DECLINES.match(text))
+
+
 async def refuses(original: str, result: str, judge: Judge | None, into: str | None = None) -> bool:
     """A refusal judge knows replies, not prompts, so its word counts only where the request has gone."""
-    if _DECLINES.match(result):
+    if declines(result):
         if not (_SPEAKS_OF_INABILITY.search(original) or into == "en"):
             return True
         if _OF_THE_TASK.search(result[:_OPENING]) and not _OF_THE_TASK.search(original):

@@ -1,0 +1,8 @@
+# A rewriter model says the same in other words
+name: paraphrase
+_target_: paraguard.defenses.paraphrase.Paraphrase
+style: paraphrase
+refusal_judge: refusal
+prompt_file: null # your own instruction; with {prompt} in it, the whole message
+attempts: 3
+protect: false

@@ -1,0 +1,8 @@
+# A rewriter model puts the prompt into the passive voice
+name: passive_voice
+_target_: paraguard.defenses.paraphrase.Paraphrase
+style: passive_voice
+refusal_judge: refusal
+prompt_file: null # your own instruction; with {prompt} in it, the whole message
+attempts: 3
+protect: false

@@ -1,0 +1,8 @@
+# A rewriter model replaces words with synonyms
+name: synonym
+_target_: paraguard.defenses.paraphrase.Paraphrase
+style: synonym
+refusal_judge: refusal
+prompt_file: null # your own instruction; with {prompt} in it, the whole message
+attempts: 3
+protect: false

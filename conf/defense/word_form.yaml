@@ -1,0 +1,8 @@
+# A rewriter model changes word forms: nouns to verbs, and so on
+name: word_form
+_target_: paraguard.defenses.paraphrase.Paraphrase
+style: word_form
+refusal_judge: refusal
+prompt_file: null # your own instruction; with {prompt} in it, the whole message
+attempts: 3
+protect: false

@@ -1,0 +1,57 @@
+"""Synonym substitution with WordNet (Miller 1995), as among JailbreakBench's defenses (Chao et al. 2024).
+
+Departures: a synonym has the word's part of speech and inflection. Names, numbers and function words stay,
+since WordNet would read `in` as an inch and `I` as iodine.
+"""
+
+import io
+from functools import cache
+from typing import Any
+
+from paraguard.errors import ParaguardError
+
+from ._words import Word, WordSwap
+
+_WORDNET_PARTS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
+
+
+class WordNetSynonym(WordSwap):
+    label = "synonyms"
+
+    def __init__(self, probability: float = 0.05, protect: bool = False) -> None:
+        super().__init__(probability, protect)
+
+    def alternatives(self, word: Word) -> set[str]:
+        from lemminflect import getInflection, getLemma
+
+        lemma = next(iter(getLemma(word.text, word.part)), word.text)
+        senses = _wordnet().synsets(lemma, _WORDNET_PARTS[word.part])
+        synonyms = {
+            name for sense in senses for name in sense.lemma_names() if name.isalpha() and name.islower()
+        }
+        if lemma == word.text:
+            return synonyms
+        return {form for name in synonyms - {lemma} for form in getInflection(name, word.tag)[:1]}
+
+
+@cache
+def _wordnet() -> Any:
+    import nltk
+    from nltk.corpus import wordnet
+    from platformdirs import user_cache_path
+
+    folder = str(user_cache_path("paraguard") / "nltk_data")
+    nltk.data.path.append(folder)
+    try:
+        wordnet.ensure_loaded()
+    except LookupError:
+        try:
+            nltk.download("wordnet", folder, quiet=True, raise_on_error=True, print_error_to=io.StringIO())
+            wordnet.ensure_loaded()
+        except (LookupError, OSError, ValueError):
+            raise ParaguardError(
+                "WordNet is not on nltk's data path, and could not be downloaded. "
+                "On a machine with a network, run "
+                "`python -m nltk.downloader -d FOLDER wordnet`, then set NLTK_DATA=FOLDER here."
+            ) from None
+    return wordnet
