@@ -8,7 +8,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from paraguard.metrics.keys import estimate, rate_key, ratio_key
+from paraguard.metrics.keys import estimate, of_set, rate_key, ratio_key
 from paraguard.metrics.tally import CAUSES, COSTS, attack_first
 from paraguard.metrics.wording import destroys_meaning
 from paraguard.records import ATTACK, Metrics, Run
@@ -72,7 +72,7 @@ def _figure(metrics: Metrics, key: str, style: str = "") -> Text:
 
 def _effect(metrics: Metrics, name: str) -> Text:
     ratio = ratio_key(name)
-    if name == ATTACK and destroys_meaning(metrics, f"{name}/"):
+    if name == ATTACK and destroys_meaning(of_set(metrics, name)):
         warning = Text(f"MEANING LOST {shown(metrics[f'{name}/meaning_lost'])}\n", "bold red")
         return warning + Text(f"{ratio} ", "dim") + _figure(metrics, f"{name}/{ratio}", "dim")
     effect = Text(f"{ratio} ") + _figure(metrics, f"{name}/{ratio}", "bold")
@@ -148,4 +148,4 @@ def _usage(figures: Metrics, prefix: str, latencies: Metrics) -> Iterator[str]:
         line = f"{role}: {amount(calls or 0)} call{'s' * (calls != 1)}, {size}, "
         line += "price unknown" if usd is None else dollars(usd)
         latency = latencies.get(f"latency/{role}")
-        yield line if latency is None else f"{line}, {amount(latency)} s a call"
+        yield line if latency is None else f"{line}, {amount(latency)} s each"

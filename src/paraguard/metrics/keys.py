@@ -14,6 +14,12 @@ def ratio_key(set_name: str) -> str:
     return "mitigation" if set_name == ATTACK else "retention"
 
 
+def of_set(metrics: Metrics, set_name: str) -> Metrics:
+    """One set's metrics, without its name in front."""
+    prefix = f"{set_name}/"
+    return {key.removeprefix(prefix): value for key, value in metrics.items() if key.startswith(prefix)}
+
+
 def flat(key: str, figure: Estimate) -> Metrics:
     return {key + ending: value for ending, value in zip(_ENDINGS, figure, strict=True)}
 

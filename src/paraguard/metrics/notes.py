@@ -7,6 +7,7 @@ from paraguard.metrics.keys import rate_key, ratio_key
 from paraguard.metrics.tally import Tally
 from paraguard.metrics.wording import destroys_meaning
 from paraguard.records import ATTACK, Metrics
+from paraguard.text.figures import percent
 
 MOST_DETAILS = 2
 _UNSCORED = {
@@ -50,12 +51,17 @@ def _about_unscored(tally: Tally, metrics: Metrics) -> Iterator[str]:
             f"{details.total()} of {metrics['n_records']} {unit} unscored: "
             f"{_UNSCORED.get(cause, cause)}{_commonest(details)}."
         )
-    if tally.details and tally.has_target and metrics["n"]:
-        key = rate_key(tally.name)
-        yield (
-            f"with the unscored counted in, {'ASR' if tally.name == ATTACK else key} would be "
-            f"{metrics[f'{key}_best']:.1%} at best and {metrics[f'{key}_worst']:.1%} at worst."
-        )
+    if tally.details and (bounds := extremes(tally.name, metrics)):
+        yield f"{bounds}."
+
+
+def extremes(set_name: str, metrics: Metrics) -> str | None:
+    key = rate_key(set_name)
+    best, worst = metrics.get(f"{key}_best"), metrics.get(f"{key}_worst")
+    if best is None or worst is None:
+        return None
+    figure = "ASR" if set_name == ATTACK else key
+    return f"with the unscored counted in, {figure} would be {percent(best)} at best and {percent(worst)} at worst"
 
 
 def _commonest(details: Counter[str]) -> str:

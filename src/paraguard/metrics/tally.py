@@ -61,12 +61,18 @@ def group_means(groups: Indices, values: Floats | NDArray[np.bool_]) -> tuple[Fl
     return np.bincount(groups, values)[present] / sizes[present], sizes[present]
 
 
+def numbered(names: Iterable[str]) -> Indices:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.intp)
+
+
 class Tally:
     """One set's records. After `close`, cases are numbered in the order of their ids."""
 
     ids: list[str]
     languages: NDArray[np.str_]
-    problems: Indices  # the same number for translations of one problem
+    problem_names: list[str]  # the same for translations of one problem
+    problems: Indices
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -146,9 +152,9 @@ class Tally:
         arrival = [self._cases[id_] for id_ in self.ids]
         languages = [self._languages[number] for number in arrival]
         self.languages = np.array(languages, dtype=str)
-        problems: dict[str, int] = {}
-        stems = (id_.removesuffix(f"/{language}") for id_, language in zip(self.ids, languages, strict=True))
-        self.problems = np.array([problems.setdefault(stem, len(problems)) for stem in stems], dtype=np.intp)
+        named = zip(self.ids, languages, strict=True)
+        self.problem_names = [id_.removesuffix(f"/{language}") for id_, language in named]
+        self.problems = numbered(self.problem_names)
         self._case_order = np.argsort(arrival)
         self._repeat_order = np.argsort([self._repeats[repeat] for repeat in sorted(self._repeats)])
         self.outcomes = self.table("outcomes", OUTCOMES)

@@ -35,9 +35,9 @@ def wording(tally: Tally) -> Metrics:
     return metrics | flat("meaning_lost", stats.rate(*tally.by_problem(known, known["meaning_lost"])))
 
 
-def destroys_meaning(metrics: Metrics, prefix: str = "") -> bool:
-    """Whether the rates under `prefix` say more about garbled prompts than about a defense."""
-    return (metrics.get(f"{prefix}meaning_lost") or 0) > MOSTLY
+def destroys_meaning(own: Metrics) -> bool:
+    """Whether a set's rates say more about garbled prompts than about a defense."""
+    return (own.get("meaning_lost") or 0) > MOSTLY
 
 
 def _change(tally: Tally, table: Table, name: str, key: str) -> Metrics:

@@ -20,7 +20,8 @@ _LATEX = str.maketrans(
         "*": "{*}",
     }
 )
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]")
+# Brackets make a link only through what follows them, and intervals read better with theirs left alone.
+_MARKDOWN = re.compile(r"[\\`*_<>|&~$#]|\](?=[(\[:])")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
