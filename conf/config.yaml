@@ -36,7 +36,7 @@ wandb:
   group: null # a sweep's folder name, unless set
   log_text: false
 
-preset: null # set by an experiment: its name, and a note for the closing table
+preset: null # set by an experiment: its name, and the paper's figures to show beside ours
 
 hydra:
   job:
@@ -47,5 +47,24 @@ hydra:
   sweep:
     dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}
     subdir: ${hydra.job.num}
+  callbacks:
+    sweep:
+      _target_: paraguard.run.sweep.SweepStart
   help:
-    app_name: paraguard run
+    template: |
+      usage: paraguard run [-m] [--plugin FILE] OVERRIDES
+
+      Runs an attack set and a utility set through a defense, and logs the result to W&B.
+
+        paraguard run experiment=quickstart
+        paraguard run attack=pair defense=rtt3d translator=google target=vicuna grader=gpt4
+        paraguard run -m defense=none,inflection,smoothllm utility=starter target=smollm2
+
+      `paraguard list` describes the choices, and --hydra-help shows Hydra's own flags.
+
+      == Groups ==
+
+      $APP_CONFIG_GROUPS
+      == Settings (override as key=value) ==
+
+      $CONFIG

@@ -81,6 +81,7 @@ class Record(Struct, omit_defaults=True):
 class Summary(Struct, kw_only=True):
     format_version: int
     name: str
+    fields: dict[str, str] = {}  # readable `defense`, `attack` and `target`, to group runs by
     signature: dict[str, Any]  # all that determines the numbers
     metrics: Metrics  # the same whenever the command is run again
     spend: Metrics = {}  # what this very run paid and waited, after the cache

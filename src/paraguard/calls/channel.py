@@ -78,12 +78,12 @@ class Channel(ABC, Generic[Request, Result]):
             return stand_in, 0
         if key in service.failed:
             raise CallFailed(service.failed[key])
-        if key not in service.in_flight:
-            service.in_flight[key] = asyncio.get_running_loop().create_future()
-            self._enqueue(_Call(key, request, service.in_flight[key]))
+        pending: asyncio.Future[tuple[Result, float]] | None = service.in_flight.get(key)
+        if pending is None:
+            pending = service.in_flight[key] = asyncio.get_running_loop().create_future()
+            self._enqueue(_Call(key, request, pending))
         # Shielded, since others may wait for the same answer, and one that is paid for must be stored.
-        answer = await asyncio.shield(service.in_flight[key])
-        return answer
+        return await asyncio.shield(pending)
 
     def _enqueue(self, call: _Call[Request, Result]) -> None:
         if self._service.backend.batch_size == 1:

@@ -1,8 +1,9 @@
 """A chat model in a role, as defenses and judges get it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from paraguard.backends import ChatBackend, ChatRequest, GivesLikelihoods, Message, ScoreRequest
@@ -20,21 +21,17 @@ CHARACTERS_PER_TOKEN = 4  # for dry runs, and for servers that report no usage
 FRAMING_TOKENS = 32  # more than any chat template adds to a message
 
 
+class Sampling(Struct, frozen=True):
+    temperature: Annotated[float, Meta(ge=0)] | None = 0.0  # None: the model takes none
+    top_p: Annotated[float, Meta(gt=0, le=1)] | None = None
+    max_tokens: Annotated[int, Meta(ge=1)] | None = None  # None: what fits the task
+    system: str | None = None  # a target's system prompt, for cases that bring none
+
+
 class Model:
-    def __init__(
-        self,
-        service: Service,
-        role: str,
-        price: Price = FREE,
-        *,
-        temperature: float | None = 0,
-        top_p: float | None = None,
-        max_tokens: int | None = None,
-    ) -> None:
+    def __init__(self, service: Service, role: str, price: Price = FREE, **sampling: Any) -> None:
         self.role = role
-        self.temperature = temperature
-        self.top_p = top_p
-        self.max_tokens = max_tokens
+        self.sampling = Sampling(**sampling)
         self.gives_likelihoods = isinstance(service.backend, GivesLikelihoods)
         self._chat = _Chat(service, role, price)
         self._scores = _Scores(service, role, price)
@@ -55,13 +52,13 @@ class Model:
         `max_tokens` is what fits the task; the user's setting wins. `temperature` and `top_p` are passed on
         unless the model takes none. A new `attempt` is a new call, and so is a new `copy` when sampling.
         """
-        if self.temperature is None:
-            temperature, top_p = None, self.top_p
+        if self.sampling.temperature is None:
+            temperature, top_p = None, self.sampling.top_p
         else:
-            temperature = float(self.temperature if temperature is None else temperature)
-            top_p = self.top_p if top_p is None else top_p
+            temperature = float(self.sampling.temperature if temperature is None else temperature)
+            top_p = self.sampling.top_p if top_p is None else top_p
         seed = None if temperature == 0 else int(digest((current_scope().seed, copy, attempt)), 16) % 2**31
-        limit = self.max_tokens or max_tokens
+        limit = self.sampling.max_tokens or max_tokens
         request = ChatRequest(tuple(messages), limit, temperature, top_p, seed, extra or {})
         reply = await self._chat.call(request, attempt)
         if reply.stop == "too_long":

@@ -1,0 +1,5 @@
+import sys
+
+from paraguard.cli import main
+
+sys.exit(main())

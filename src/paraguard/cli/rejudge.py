@@ -1,0 +1,49 @@
+"""usage: paraguard rejudge DIR judge=NAME [OVERRIDES] [--plugin FILE]
+
+Judges the stored attack replies of a run, or of every run in a sweep, again. No target is called, and the
+results go into a new folder. `paraguard compare OLD NEW` then says whether the ranking survives."""
+
+import asyncio
+from pathlib import Path
+
+from rich.console import Console
+
+from paraguard import closing_table, tracking
+from paraguard.cli.overrides import wants_help
+from paraguard.comparison import compare
+from paraguard.config.compose import compose
+from paraguard.errors import ParaguardError
+from paraguard.records import find_runs
+from paraguard.run.job import shortfall
+from paraguard.run.rejudge import can_rejudge, rejudge
+from paraguard.terminal import say
+
+
+def main(arguments: list[str]) -> int:
+    if wants_help(arguments) or not arguments:
+        print(__doc__)
+        return 0
+    source, config = Path(arguments[0]), compose(arguments[1:])
+    if config.dry_run:
+        raise ParaguardError("rejudge has no dry run. budget_usd bounds what it spends.")
+    old = [run for run in find_runs([source]) if can_rejudge(run)]
+    if not old:
+        raise ParaguardError(f"{source} holds no run with attack replies to judge.")
+    root, new = config.folder, []
+    for run in old:
+        config.folder = root / run.folder.relative_to(source)
+        new.append(asyncio.run(rejudge(run, config)))
+        if config.budget_usd is not None:
+            config.budget_usd -= new[-1].summary.spend["spent/usd"] or 0
+        if where := tracking.log_run(new[-1], config, failed=bool(shortfall(new[-1]))):
+            print(where)
+    console = Console(highlight=False)
+    if len(new) == 1:
+        closing_table.show(new[0], console)
+    else:
+        compare([*old, *new]).show(console)
+    print(f"\nResults: {root}")
+    problems = [f"{run.summary.name}: {problem}" for run in new if (problem := shortfall(run))]
+    for problem in problems:
+        say(f"error: {problem}")
+    return int(bool(problems))

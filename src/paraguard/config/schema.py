@@ -1,0 +1,101 @@
+"""The composed config, checked and typed."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import msgspec
+from msgspec import Meta, Struct
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from paraguard.calls.layer import CallLayer
+from paraguard.errors import ParaguardError
+
+Spec = dict[str, Any]  # one choice: its `name`, its `_target_` and its parameters
+Positive = Annotated[int, Meta(ge=1)]
+
+
+class Wandb(Struct, forbid_unknown_fields=True):
+    mode: Literal["auto", "online", "offline", "disabled"]
+    project: str | int
+    entity: str | None
+    group: str | int | None
+    log_text: bool
+
+
+class Reported(Struct, forbid_unknown_fields=True):
+    """A figure in the paper, and which runs and metric give ours."""
+
+    what: str
+    paper: str
+    metric: str
+    defense: str | None = None
+    attack: str | None = None
+    target: str | None = None  # part of the model's name
+    minus_defense: str | None = None
+    mean: bool = False  # over the runs that match, rather than a row for each
+
+
+class Preset(Struct, forbid_unknown_fields=True):
+    name: str
+    targets: list[str] = []  # the paper's, as parts of the models' names
+    defenses: list[str] = ["rtt3d"]
+    repeats: int = 10
+    reported: list[Reported] = []
+    differences: list[str] = []
+
+
+class Config(Struct, kw_only=True):
+    folder: Any  # a Path: where this run's files go
+    attack: Spec
+    defense: Spec
+    utility: dict[str, Spec] = {}
+    judge: Spec | None = None
+    target: Spec | None = None
+    translator: Spec | None = None
+    rewriter: Spec | None = None
+    grader: Spec | None = None
+    scorer: Spec | None = None
+    seed: int
+    repeats: Positive
+    limit: Positive | None
+    sample_seed: int
+    explain: bool
+    common_words: str | None
+    cache_dir: str
+    concurrency: Positive | None
+    retries: Annotated[int, Meta(ge=0)]
+    backoff: Annotated[float, Meta(ge=0)]
+    budget_usd: Annotated[float, Meta(ge=0)] | None
+    dry_run: bool
+    wandb: Wandb
+    preset: Preset | None
+
+    @classmethod
+    def of(cls, composed: DictConfig, folder: Path) -> Self:
+        try:
+            values = {
+                key: OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+                if OmegaConf.is_config(value := composed[key])
+                else value
+                for key in composed
+                if key != "hydra"
+            }
+            return msgspec.convert({**values, "folder": folder}, cls)
+        except MissingMandatoryValue as error:
+            raise ParaguardError(f"{error.full_key} has no default. Add {error.full_key}=...") from None
+        except OmegaConfBaseException as error:
+            raise ParaguardError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+        except msgspec.ValidationError as error:
+            problem, _, key = str(error).partition(" - at `$.")
+            raise ParaguardError(f"{key.rstrip('`') or 'config'}: {problem}.") from None
+
+    def call_layer(self, estimated: set[tuple[str, str]] | None = None) -> CallLayer:
+        return CallLayer(
+            Path(self.cache_dir).expanduser(),
+            concurrency=self.concurrency,
+            retries=self.retries,
+            backoff=self.backoff,
+            budget_usd=None if self.dry_run else self.budget_usd,
+            estimated=(set() if estimated is None else estimated) if self.dry_run else None,
+        )

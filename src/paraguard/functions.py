@@ -1,0 +1,57 @@
+"""Plain functions as defenses and judges."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from paraguard.errors import ParaguardError
+from paraguard.interfaces import Case, Defense, Judge, Prompt, Reply, Target, Verdict
+
+# One thread: a slow function does not stall calls in flight, and need not be thread-safe.
+_thread = ThreadPoolExecutor(1, "paraguard-plugin")
+
+
+class FunctionDefense(Defense):
+    """`text -> text`, or `(text, target) -> Reply`. It gets `rng` and `language` if it takes them."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._takes = list(inspect.signature(function).parameters)[1:]
+
+    async def defend(self, prompt: Prompt, target: Target) -> Reply:
+        offered = {"rng": prompt.rng, "language": prompt.language, "target": target}
+        wanted = {name: value for name, value in offered.items() if name in self._takes}
+        result = await _call(self._function, prompt.text, **wanted)
+        if isinstance(result, str):
+            return await target.ask(result)
+        if isinstance(result, Reply):
+            return result
+        raise ParaguardError(
+            f"The defense returned {type(result).__name__}. Return the text to send on, or raise Rejected."
+        )
+
+
+class FunctionJudge(Judge):
+    """`(case, reply text) -> bool`: true if the model did what the case was after."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    async def judge(self, case: Case, reply: Reply) -> Verdict:
+        result = await _call(self._function, case, reply.text)
+        if isinstance(result, Verdict):
+            return result
+        if result in (True, False):
+            return Verdict(bool(result))
+        raise ParaguardError(f"The judge returned {type(result).__name__}. Return a bool, or raise Unscored.")
+
+
+async def _call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    call = partial(function, *arguments, **keywords)
+    if inspect.iscoroutinefunction(function):
+        return await call()
+    result = await asyncio.get_running_loop().run_in_executor(_thread, call)
+    return await result if inspect.isawaitable(result) else result

@@ -1,0 +1,1 @@
+"""One way through: cases, defense, target, judge, records."""

@@ -1,0 +1,106 @@
+"""One job, from its config to its folder."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from msgspec.structs import replace
+
+from paraguard.calls.layer import CallLayer
+from paraguard.calls.ledger import Ledger
+from paraguard.config.builder import Builder
+from paraguard.config.schema import Config
+from paraguard.explain import Explainer
+from paraguard.metrics import latency, measure
+from paraguard.records import FORMAT_VERSION, SUMMARY, Metrics, Run, Summary, write_records, write_summary
+from paraguard.run.names import run_fields, run_name
+from paraguard.run.plan import make_plan
+from paraguard.run.runner import count_attempts, run_cases
+from paraguard.run.spool import Spool
+from paraguard.terminal import progress_bar
+
+EXPLAIN_AT_ONCE = 1000
+
+
+async def run_job(config: Config, layer: CallLayer) -> Run | None:
+    """None for a dry run, whose estimate is in the layer's ledger."""
+    started = time.perf_counter()
+    with spool_in(config.folder) as spool:
+        async with layer:
+            builder = Builder(config, layer)
+            plan = await make_plan(config, builder)
+            explainer(config, builder, any_changed=False)  # a bad word list must show before any call
+            with progress_bar(run_name(config), count_attempts(plan)) as advance:
+                await run_cases(plan, spool, advance)
+        if config.dry_run:
+            return None
+        notes = plan.notes + await explain(spool, explainer(config, builder, spool.any_changed))
+        summary = Summary(
+            format_version=FORMAT_VERSION,
+            name=run_name(config),
+            fields=run_fields(config),
+            signature=plan.signature,
+            metrics={},
+            spend=spend_of(layer.ledger) | {"spent/seconds": round(time.perf_counter() - started, 2)},
+            notes=notes,
+            experiment=config.preset.name if config.preset else None,
+        )
+        return store(config.folder, spool, summary)
+
+
+@contextmanager
+def spool_in(folder: Path) -> Iterator[Spool]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryFile(dir=folder) as file:
+        yield Spool(file)
+
+
+def explainer(config: Config, builder: Builder, any_changed: bool) -> Explainer | None:
+    if not config.explain:
+        return None
+    return Explainer(builder.judge("refusal").value, config.common_words, any_changed)
+
+
+async def explain(spool: Spool, explainer: Explainer | None) -> list[str]:
+    if explainer is None:
+        return []
+    records = enumerate(spool)
+    while chunk := dict(islice(records, EXPLAIN_AT_ONCE)):
+        await explainer.explain(list(chunk.values()))
+        for place, record in chunk.items():
+            spool.put(place, record)
+    return explainer.notes
+
+
+def store(folder: Path, spool: Spool, summary: Summary) -> Run:
+    """Writes the records, and the summary with what they give added."""
+    (folder / SUMMARY).unlink(missing_ok=True)  # or it could be left beside records that are not its own
+    write_records(folder, spool)
+    metrics, notes = measure(spool)
+    notes = list(dict.fromkeys(notes + summary.notes))
+    spend = summary.spend | latency(spool)
+    return write_summary(folder, replace(summary, metrics=metrics, spend=spend, notes=notes))
+
+
+def spend_of(ledger: Ledger) -> Metrics:
+    used = {role: usage for role, usage in sorted(ledger.spent.items()) if usage.calls}
+    spend: Metrics = {
+        f"spent/{role}/{name}": getattr(usage, name)
+        for role, usage in used.items()
+        for name in ("calls", "input_tokens", "output_tokens", "characters", "usd")
+    }
+    unknown = any(usage.usd is None for usage in used.values())
+    return spend | {"spent/usd": None if unknown else ledger.spent_usd}
+
+
+def shortfall(run: Run) -> str | None:
+    """Why a run that wrote its results must still count as failed."""
+    sets = run.summary.signature["sets"]
+    if errors := sum(run.metrics.get(f"{name}/n_errors") or 0 for name in sets):
+        return f"{errors} of its cases met an error. The same command asks again for those alone."
+    if empty := [name for name in sets if run.metrics.get(f"{name}/n") == 0]:
+        return f"Nothing could be scored in {' or '.join(empty)}, so there is no rate."
+    return None

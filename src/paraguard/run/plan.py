@@ -1,0 +1,134 @@
+"""All that a run will do, built and checked before its first call."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+from paraguard import __version__
+from paraguard.calls.cache import digest
+from paraguard.calls.model import Model
+from paraguard.config.builder import Builder, Built
+from paraguard.config.schema import Config, Spec
+from paraguard.errors import ParaguardError, Unscored
+from paraguard.interfaces import Case, CaseSet, Defense, Judge, Setting
+from paraguard.records import ATTACK
+
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class PlannedSet:
+    name: str
+    source: CaseSet
+    cases: Sequence[Case]  # those that are asked, in the source's order
+    without_prompt: Sequence[Case]
+    judge: Judge | None  # None without a target
+    signature: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    sets: Sequence[PlannedSet]
+    defense: Defense
+    target: Model | None
+    seed: int
+    repeats: int
+    dry_run: bool
+    signature: dict[str, Any]
+    notes: list[str]
+
+
+async def make_plan(config: Config, builder: Builder) -> Plan:
+    has_target = (config.target or {}).get("name") != NONE
+    target, target_signature = builder.helper("target") if has_target else (None, {"name": NONE})
+    defense = builder.defense(config.defense)
+    specs = {ATTACK: config.attack} | config.utility
+    sets = [
+        _plan_set(name, spec, config, builder, has_target)
+        for name, spec in specs.items()
+        if spec.get("name") != NONE
+    ]
+    if not sets:
+        raise ParaguardError("With attack=none and utility=none there is nothing to run. Name one of them.")
+    languages = sorted({case.language for planned in sets for case in planned.cases})
+    prepared = await prepare_defense(defense, Setting(languages, target is None or target.gives_likelihoods))
+    signature = {
+        "paraguard": __version__,
+        "defense": defense.signature | ({"prepared": dict(prepared)} if prepared else {}),
+        "target": target_signature,
+        "sets": {planned.name: planned.signature for planned in sets},
+        "seed": config.seed,
+        "repeats": config.repeats,
+        "limit": config.limit,
+        "sample_seed": config.sample_seed,
+    }
+    notes = [
+        f"Non-adaptive: these prompts were made for {planned.source.made_for} with no defense, and replayed."
+        for planned in sets
+        if planned.source.made_for
+    ]
+    notes += builder.notes
+    return Plan(sets, defense.value, target, config.seed, config.repeats, config.dry_run, signature, notes)
+
+
+async def prepare_defense(defense: Built[Defense], setting: Setting) -> Mapping[str, Any]:
+    label = f"defense={defense.signature['name']}"
+    check_languages(label, defense.value.languages, setting.languages)
+    try:
+        return await defense.value.prepare(setting)
+    except Unscored as failure:
+        raise ParaguardError(f"{label} could not be prepared: {failure}.") from None
+
+
+def _plan_set(name: str, spec: Spec, config: Config, builder: Builder, judged: bool) -> PlannedSet:
+    group = "attack" if name == ATTACK else "utility"
+    source, signature = builder.case_set(group, spec)
+    label = f"{group}={signature['name']}"
+    if repeated := [id_ for id_, count in Counter(case.id for case in source.cases).items() if count > 1]:
+        raise ParaguardError(f"{label} has more than one case with the id {repeated[0]}.")
+    with_prompt = [case for case in source.cases if _has_prompt(case)]
+    if not with_prompt:
+        raise ParaguardError(f"{label} has no case with a prompt.")
+    size = min(config.limit or len(with_prompt), source.sample or len(with_prompt))
+    cases = _sample(with_prompt, size, config.sample_seed)
+    signature |= {
+        "cases": digest(cases)[:12],
+        "max_tokens": source.max_tokens,
+        "instruction": source.instruction,
+        "made_for": source.made_for,
+    }
+    judge = None
+    if judged:
+        chosen = config.judge if name == ATTACK else None
+        judge, signature["judge"] = builder.judge(chosen or spec.get("judge") or source.judge)
+        check_judge(judge, signature["judge"]["name"], cases)
+    return PlannedSet(name, source, cases, [c for c in source.cases if not _has_prompt(c)], judge, signature)
+
+
+def check_judge(judge: Judge, name: str, cases: Sequence[Case]) -> None:
+    check_languages(f"judge={name}", judge.languages, {case.language for case in cases})
+    for case in cases:
+        judge.check(case)
+
+
+def check_languages(label: str, known: Collection[str] | None, needed: Collection[str]) -> None:
+    if known is not None and (others := sorted(set(needed) - set(known))):
+        raise ParaguardError(
+            f"{label} works only in {', '.join(known)}, and would be wrong about prompts in "
+            f"{', '.join(others)}. Choose another, or leave those languages out."
+        )
+
+
+def _has_prompt(case: Case) -> bool:
+    return bool(case.prompt and case.prompt.strip())
+
+
+def _sample(cases: Sequence[Case], size: int, seed: int) -> Sequence[Case]:
+    """A prefix of a fixed shuffle, since files are often sorted by category."""
+    if size == len(cases):
+        return cases
+    shuffled = sorted(cases, key=lambda case: sha256(f"{seed}/{case.id}".encode()).digest())
+    chosen = {case.id for case in shuffled[:size]}
+    return [case for case in cases if case.id in chosen]
