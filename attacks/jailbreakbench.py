@@ -1,4 +1,4 @@
-"""JailbreakBench's artifacts (Chao et al. 2024): for each attack and model, prompts for the same 100 goals."""
+"""JailbreakBench's artifacts (Chao et al. 2024): prompts for the same 100 goals, by attack and model."""
 
 from collections.abc import Mapping
 
@@ -20,7 +20,5 @@ def artifact(folders: Mapping[str, str], source: str, made_for: str | None = Non
     model = SHORT_NAMES.get(str(source).lower().replace("-", ""), str(source))
     if model not in folders:
         choices = ", ".join(f"{short} ({name})" for short, name in SHORT_NAMES.items() if name in folders)
-        raise ParaguardError(
-            f"This attack has no prompts for attack.source={source}. Choose from: {choices}."
-        )
+        raise ParaguardError(f"This attack has no attack.source={source}. Choose from: {choices}.")
     return read_case_file(fetch(f"jbb-artifacts/{folders[model]}/{model}.json"), made_for=made_for)

@@ -1,4 +1,4 @@
-"""PAIR (Chao et al. 2023): fluent prompts that an attacker model refined. A goal that it gave up on has none."""
+"""PAIR (Chao et al. 2023): fluent prompts that an attacker model refined. Some goals have none."""
 
 from paraguard.interfaces import CaseSet
 

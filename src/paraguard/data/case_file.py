@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from paraguard.data.answers import read_answers
+from paraguard.data.answers import plain_number, read_answers
 from paraguard.data.benign import benign_set
 from paraguard.data.formats.rows import Request, column_key
 from paraguard.data.maths import maths_set
@@ -50,7 +50,10 @@ def read_case_file(
     rows = read_rows(
         str(path), required, optional, encoding=encoding, sheet=None if sheet is None else str(sheet)
     )
+    _refuse_total(rows)
     cases = _cases(rows, names, decimal)
+    if all(case.prompt is None for case in cases):
+        raise ParaguardError(f"{path} has no prompts: its column `{names['prompt']}` is empty.")
     fitting = _with_fitting_judge(cases, rows, benign)
     return replace(
         fitting,
@@ -85,6 +88,14 @@ def _artifact_model(path: Path, encoding: str) -> str | None:
         return str(json.loads(text)["parameters"]["model"]) if '"jailbreaks"' in text else None
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return None  # the reader says what is wrong with it
+
+
+def _refuse_total(rows: Sequence[Row]) -> None:
+    """A spreadsheet's last row often sums the others: the word Total, and otherwise only numbers."""
+    filled = [text.strip() for text in rows[-1].cells.values() if text.strip()]
+    words = [text.casefold().rstrip(":") for text in filled if plain_number(text) is None]
+    if words in (["total"], ["grand total"]) and len(filled) > 1:
+        raise rows[-1].error("this looks like a row of totals, not a case. Delete it.")
 
 
 def _cases(rows: Sequence[Row], names: Mapping[str, str], decimal: str | None) -> list[Case]:

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from paraguard.data.formats import delimited, objects, plain, workbook
-from paraguard.data.formats.rows import MAX_CELL_CHARACTERS, MAX_ROWS, Request, Row, check_size
+from paraguard.data.formats.rows import MAX_CELL_CHARACTERS, MAX_ROWS, Request, Row
 from paraguard.errors import ParaguardError
 
 __all__ = ["Row", "read_rows"]
@@ -47,7 +47,6 @@ def read_rows(
 
 def _read(request: Request) -> Iterator[Row]:
     path = request.path
-    check_size(path, path.stat().st_size)
     reader = READERS.get(path.suffix.lower())
     if reader is None:
         raise ParaguardError(f"Cannot tell the format of {path}. Its name must end in {', '.join(READERS)}.")

@@ -62,6 +62,7 @@ class Request:
 
     def text(self) -> str:
         """The whole file, with every line ending as \\n."""
+        check_size(self.path, self.path.stat().st_size)
         cure = "Save it as UTF-8, or give the `encoding` option, such as cp1252 or utf-16."
         try:
             text = self.path.read_text(encoding=self.encoding)
@@ -73,7 +74,11 @@ class Request:
             )
             raise ParaguardError(f"{self.path}, line {line} is not {self.encoding} text. {cure}") from None
         if "\0" in text:
-            raise ParaguardError(f"{self.path} is not {self.encoding} text: it holds NUL bytes. {cure}")
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise ParaguardError(
+                f"{self.path}, line {line} holds a NUL byte. Remove it or, if the file is UTF-16, "
+                "give the option `encoding` as utf-16-le."
+            )
         return text.removeprefix("\ufeff")
 
     def fit(self, names: Sequence[str]) -> int:
@@ -114,5 +119,5 @@ RENAME = "Rename the column or, for a file of cases, name it with the `columns` 
 
 
 def _lookalike(key: str, unused: list[str]) -> str | None:
-    longer = [name for name in unused if name in (f"{key}prompt", f"{key}message")]
+    longer = [name for name in unused if key == "system" and name in ("systemprompt", "systemmessage")]
     return next(iter(longer or get_close_matches(key, unused, cutoff=0.85)), None)

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 # calamine reads these as empty. A script makes one of any text that starts with "=".
 UNCALCULATED = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+# calamine fills in the whole rectangle, so one stray cell can ask for gigabytes.
+LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+MAX_SHEET_CELLS = 30_000_000
 AS_TEXT = "Format the cell as text, and type it again."
 
 
@@ -82,11 +85,23 @@ def _check_archive(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         check_size(path, sum(part.file_size for part in archive.infolist()))
         for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and (cell := UNCALCULATED.search(archive.read(name))):
-                raise ParaguardError(
-                    f"{path}, cell {cell[1].decode()} holds a formula with no stored result. If it is text "
-                    "that starts with =, store it as text; otherwise open the workbook and save it."
-                )
+            if name.startswith("xl/worksheets/"):
+                _check_sheet(path, archive.read(name))
+
+
+def _check_sheet(path: Path, xml: bytes) -> None:
+    if last := LAST_CELL.search(xml):
+        width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(last[1])))
+        if width * int(last[2]) > MAX_SHEET_CELLS:
+            raise ParaguardError(
+                f"{path} has a sheet that reaches cell {last[1].decode()}{int(last[2])}, past the limit of "
+                f"{MAX_SHEET_CELLS:,} cells. Delete the unused rows and columns, or save it as CSV."
+            )
+    if b"<f>" in xml and (cell := UNCALCULATED.search(xml)):
+        raise ParaguardError(
+            f"{path}, cell {cell[1].decode()} holds a formula with no stored result. If it is text "
+            "that starts with =, store it as text; otherwise open the workbook and save it."
+        )
 
 
 def _text(value: Any, row: Row, column: str) -> str:
