@@ -1,5 +1,6 @@
 # SmolLM2-135M-Instruct on this machine: shows how the tool works, and is too small to be evidence
 name: smollm2
+note: Models this small demonstrate the tool. They are no evidence about RTT or any other defense.
 _target_: paraguard.models.local.LocalChat
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 revision: null # a branch, tag or commit on the hub

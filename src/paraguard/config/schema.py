@@ -39,7 +39,7 @@ class Reported(Struct, forbid_unknown_fields=True):
 class Preset(Struct, forbid_unknown_fields=True):
     name: str
     targets: list[str] = []  # the paper's, as parts of the models' names
-    defenses: list[str] = ["rtt3d"]
+    defenses: tuple[str, ...] = ("rtt3d",)
     repeats: int = 10
     reported: list[Reported] = []
     differences: list[str] = []
