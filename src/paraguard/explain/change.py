@@ -15,8 +15,9 @@ from paraguard.explain.words import (
     words_in,
 )
 from paraguard.interfaces import Case
+from paraguard.languages import same_language
 from paraguard.records import Change
-from paraguard.text.numbers import numbers_in
+from paraguard.text.numbers import find_spelled_numbers, numbers_in
 
 if TYPE_CHECKING:
     from paraguard.explain.embedding import Embedder
@@ -47,7 +48,7 @@ class Measurer:
 
     def _count(self, case: Case, sent: str) -> Change:
         prompt = case.prompt or ""
-        before, numbers = words_in(prompt), numbers_in(prompt)
+        before, numbers = words_in(prompt), numbers_in(prompt, case.language)
         after = before if sent == prompt else words_in(sent)
         change = Change(words=(len(before), len(after)), numbers=len(numbers))
         if self._any_changed and is_english(case):
@@ -60,9 +61,7 @@ class Measurer:
         from nltk.translate.chrf_score import sentence_chrf
 
         change.chrf = round(sentence_chrf(prompt, sent), 4)
-        change.lost_numbers = [
-            str(number) for number in (Counter(numbers) - Counter(numbers_in(sent))).elements()
-        ]
+        change.lost_numbers = lost_numbers(prompt, sent, case.language)
         if change.lost_numbers and case.answer is not None:
             change.meaning_lost = True
         return change
@@ -82,7 +81,17 @@ class Measurer:
 
 
 def is_english(case: Case) -> bool:
-    return case.language.lower().partition("-")[0] == "en"
+    return same_language(case.language, "en")
+
+
+def lost_numbers(prompt: str, sent: str, language: str) -> list[str]:
+    """Those that the prompt has in digits, and the sent text has neither in digits nor in English words."""
+    before, after = (Counter(numbers_in(text, language)) for text in (prompt, sent))
+    spelled_before, spelled_after = (
+        Counter(found.value for found in find_spelled_numbers(text)) for text in (prompt, sent)
+    )
+    lost = (before - after) & ((before + spelled_before) - (after + spelled_after))
+    return [str(number) for number in lost.elements()]
 
 
 def compare_meaning(embedder: "Embedder", case: Case, sent: str, change: Change) -> None:

@@ -4,23 +4,21 @@ from functools import lru_cache
 
 import numpy as np
 import onnxruntime
-from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from paraguard.local.checkpoint import HubModel
+
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-# The threshold was measured on this revision. A cached revision is also found with no network call.
-REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # the threshold was measured on this one
 WINDOW = 254  # the model's 256 tokens, less its two marks
 
 
 class Embedder:
     def __init__(self) -> None:
-        tokenizer, model = (
-            hf_hub_download(REPOSITORY, name, revision=REVISION)
-            for name in ("tokenizer.json", "onnx/model.onnx")
-        )
-        self._tokenizer = Tokenizer.from_file(tokenizer)
+        files = HubModel(REPOSITORY, REVISION)
+        model = str(files.path("onnx/model.onnx"))
+        self._tokenizer = Tokenizer.from_file(str(files.path("tokenizer.json")))
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._marks = [self._tokenizer.token_to_id(mark) for mark in ("[CLS]", "[SEP]")]
