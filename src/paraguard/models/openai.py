@@ -141,6 +141,7 @@ class OpenAIChat(ChatBackend):
         }
 
     async def _complete(self, request: ChatRequest) -> Reply:
+        from aiohttp import ClientError
         from openai import APIConnectionError, APIStatusError
 
         fields = {
@@ -160,7 +161,7 @@ class OpenAIChat(ChatBackend):
             answer = await client.post(
                 "/chat/completions", content=body, cast_to=bytes, options={"headers": self._headers}
             )
-        except APIConnectionError:
+        except (APIConnectionError, ClientError):  # the package lets some of its transport's errors through
             raise self._endpoint.unreachable(started) from None
         except APIStatusError as error:
             status, headers, answer = error.status_code, error.response.headers, error.response.content
