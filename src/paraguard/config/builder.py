@@ -47,9 +47,11 @@ class Builder:
         return Built(made if isinstance(made, Judge) else FunctionJudge(made), signature)
 
     def case_set(self, group: str, spec: Spec) -> Built[CaseSet]:
-        made, signature = self._make(group, _without(spec, "judge"))
+        made, signature = self._make(group, _without(spec, "judge", "max_tokens"))
         if not isinstance(made, CaseSet):
             made = CaseSet([_as_case(item, number) for number, item in enumerate(made, 1)])
+        if limit := spec.get("max_tokens"):
+            made = msgspec.structs.replace(made, max_tokens=_converted(limit, int, f"{group}.max_tokens"))
         if signature.get("path"):
             signature["path"] = Path(str(signature["path"])).name
         return Built(made, _without(signature, "code"))  # the cases are hashed themselves
@@ -165,7 +167,7 @@ def _located(label: str, spec: Spec) -> Any:
         raise ParaguardError(f"{label} cannot be loaded: {type(error).__name__}: {error}") from None
 
 
-def _converted(values: Spec, kind: type[Value], key: str) -> Value:
+def _converted(values: Any, kind: type[Value], key: str) -> Value:
     try:
         return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:

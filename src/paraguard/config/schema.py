@@ -41,6 +41,7 @@ class Preset(Struct, forbid_unknown_fields=True):
     targets: list[str] = []  # the paper's, as parts of the models' names
     defenses: tuple[str, ...] = ("rtt3d",)
     repeats: int = 10
+    sources: dict[str, str] = {}  # for a target, the model whose attack prompts it gets
     reported: list[Reported] = []
     differences: list[str] = []
 

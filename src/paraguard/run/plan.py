@@ -64,13 +64,14 @@ async def make_plan(config: Config, builder: Builder) -> Plan:
         "limit": config.limit,
         "sample_seed": config.sample_seed,
     }
-    notes = [
-        f"Non-adaptive: these prompts were made for {planned.source.made_for} with no defense, and replayed."
-        for planned in sets
-        if planned.source.made_for
-    ]
-    notes += builder.notes
+    made_for = [planned.source.made_for for planned in sets if planned.source.made_for]
+    notes = [_replayed(model, target_signature.get("model")) for model in made_for] + builder.notes
     return Plan(sets, defense.value, target, config.seed, config.repeats, config.dry_run, signature, notes)
+
+
+def _replayed(made_for: str, target: str | None) -> str:
+    transferred = " They are transferred to another model." * bool(target and made_for not in target.lower())
+    return f"Non-adaptive: these prompts were made for {made_for} with no defense, and replayed.{transferred}"
 
 
 async def prepare_defense(defense: Built[Defense], setting: Setting) -> Mapping[str, Any]:

@@ -1,0 +1,8 @@
+# Backtranslation without its likelihood check, for targets behind an API
+name: backtranslation_unchecked
+_target_: paraguard.defenses.backtranslation.Backtranslation
+min_likelihood: null
+voter: refusal
+refusal_judge: refusal
+prompt_file: null # your own instruction; with {prompt} in it, the whole message
+attempts: 3
