@@ -82,8 +82,8 @@ class LocalBackend(Backend):
             )
         except (RuntimeError, ValueError) as error:
             raise ParaguardError(
-                f"Could not load {self.checkpoint.name} as a {self.engine_class.lower()} with device={self._device} and "
-                f"precision={self._precision}: {error}. Its files are in {folder}."
+                f"Could not load {self.checkpoint.name} as a {self.engine_class.lower()} with "
+                f"device={self._device} and precision={self._precision}: {error}. Its files are in {folder}."
             ) from None
 
     async def in_turn(self, work: Callable[..., Result], *arguments: Any) -> Result:

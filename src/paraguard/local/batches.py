@@ -6,8 +6,8 @@ from os.path import commonprefix
 Tokens = list[str]
 
 # Costs on a CPU, in units of one prompt token read in bulk.
-STEP = 35  # a decoding step passes over all the weights, however few sequences it serves
-FED_TOKEN = 0.6  # extra for a prompt token that is read in a decoding step
+STEP = 25  # a decoding step passes over all the weights, however few sequences it serves
+FED_TOKEN = 0.5  # extra for a prompt token that is read in a decoding step
 MOST_TOKENS = 16_384  # held by one batch, which bounds its memory
 
 
@@ -52,7 +52,7 @@ def shared_prefix(prompts: Sequence[Tokens]) -> Tokens:
 
 
 def _common(*sequences: Tokens) -> Tokens:
-    return list(commonprefix(sequences))
+    return list(commonprefix(sequences))  # noqa: RUF071  (tokens, not paths)
 
 
 def _shortest_first(sequences: Sequence[Tokens]) -> list[int]:

@@ -78,7 +78,7 @@ class ChatFormat:
         return str(self._tokenizer.decode([id for id in ids if id not in self.end_ids]))
 
     def opened_reasoning(self, prompt: Tokens) -> str:
-        """The tag, if the template opened it. Without it, reasoning that is cut short looks like an answer."""
+        """The tag, if the template opened it. Without it, unfinished reasoning looks like an answer."""
         ids = [self._tokenizer.token_to_id(token) or 0 for token in prompt[-8:]]
         ending = self._tokenizer.decode(ids, skip_special_tokens=False)
         return REASONING if ending.rstrip().endswith(REASONING) else ""

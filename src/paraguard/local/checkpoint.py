@@ -74,7 +74,8 @@ class Checkpoint(ABC):
 
     def folder(self) -> Path:
         """With every needed file in it."""
-        return [self.path(file) for file in self.needed][0].parent
+        paths = [self.path(file) for file in self.needed]
+        return paths[0].parent
 
 
 class Folder(Checkpoint):

@@ -13,7 +13,7 @@ from paraguard.errors import ParaguardError
 from paraguard.local import batches
 from paraguard.local.backend import LocalBackend
 from paraguard.local.batches import Tokens
-from paraguard.local.vocabulary import END, UNKNOWN, FastVocabulary, Vocabulary
+from paraguard.local.vocabulary import END, FastVocabulary, Vocabulary
 
 MOST_TOKENS = 512  # in a sentence or its translation; these models were trained on no more
 GROWTH, SLACK = 4, 24  # a translation with more than GROWTH x tokens + SLACK has fallen into a loop
@@ -114,7 +114,6 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
             min_decoding_length=0,
             max_decoding_length=MOST_TOKENS,
             end_token=END,
-            suppress_sequences=[[UNKNOWN]],
             callback=is_done_after,
         )
 
