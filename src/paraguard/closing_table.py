@@ -83,6 +83,7 @@ def _facts(metrics: Metrics, spend: Metrics, sets: list[str]) -> Table:
     topics = {
         "Attacks": _attacks(metrics),
         "Why they failed": _causes(metrics),
+        "By language": (line for name in sets for line in _languages(of_set(metrics, name), name)),
         "Rewrites": (line for name in sets for line in _rewrites(metrics, name)),
         "Cost per prompt": _usage(metrics, "cost", {}),
         "This run spent": _usage(spend, "spent", spend),
@@ -109,6 +110,15 @@ def _causes(metrics: Metrics) -> Iterator[str]:
     if shares:
         ranked = sorted(shares, reverse=True)
         yield ", ".join(f"{percent(share)} {_CAUSE_WORDS.get(cause, cause)}" for share, cause in ranked)
+
+
+def _languages(own: Metrics, name: str) -> Iterator[str]:
+    key = rate_key(name)
+    languages = [found.removesuffix(f"/{key}") for found in own if found.endswith(f"/{key}")]
+    for language in languages if len(languages) > 1 else ():
+        before, after = own[f"{language}/{key}_undefended"], estimate(own, f"{language}/{key}")
+        figures = f"{shown(before)} to {shown(after.value)} {interval(after)}"
+        yield f"{name} {language}: {figures}, n={own[f'{language}/n']}"
 
 
 def _rewrites(metrics: Metrics, name: str) -> Iterator[str]:

@@ -20,6 +20,7 @@ Z = float(special.ndtri(1 - ALPHA / 2))
 
 RESAMPLES = 4000
 MOST_RESAMPLED_PAIRS = 128  # with more distinct pairs, the bootstrap's totals are as good as normal
+IMAGINED = 2  # cases added, half at each extreme, when judging how much values vary
 FEW_EVENTS = 3  # up to here Wilson's interval stops too far from the boundary
 
 Floats = NDArray[np.float64]
@@ -49,10 +50,10 @@ def rate(values: ArrayLike, weights: ArrayLike | None = None) -> Estimate:
     value = _total(shares * sizes) / _total(sizes)
     n = _total(sizes) ** 2 / _total(sizes**2)
     spread = _total((sizes * (shares - value)) ** 2) / _total(sizes**2)
-    # Values between 0 and 1 vary less than coin tosses, and so count for more. Judged with Agresti and
-    # Coull's added successes and failures, the factor is exactly 1 when all values are 0 or 1.
-    padded = (n * value + Z**2 / 2) / (n + Z**2)
-    saved = (value * (1 - value) - spread) * n / (n + Z**2)
+    # Values between 0 and 1 vary less than coin tosses, and so count for more. The factor is exactly 1
+    # when all values are 0 or 1.
+    padded = (n * value + IMAGINED / 2) / (n + IMAGINED)
+    saved = (value * (1 - value) - spread) * n / (n + IMAGINED)
     n /= 1 - saved / (padded * (1 - padded))
     return Estimate(value, _lower_bound(value, n), 1 - _lower_bound(1 - value, n))
 
@@ -90,15 +91,16 @@ def ratio(numerators: ArrayLike, denominators: ArrayLike, weights: ArrayLike | N
     value = _total(above) / _total(below)
 
     distinct, counts = np.unique(above + 1j * below, return_counts=True)
-    imagined = _total(sizes) / len(sizes) * np.array([[1, 0], [0, 1], [1, 1]])
+    imagined = _total(sizes) / len(sizes) * np.eye(2)  # a case that raises the ratio, and one that lowers it
     pairs = np.vstack([np.column_stack([distinct.real, distinct.imag]), imagined])
-    shapes = np.append(counts, [0.5] * len(imagined))
-    rng = np.random.default_rng(0)
+    counts = np.append(counts, [1, 1])
     if len(distinct) <= MOST_RESAMPLED_PAIRS:
-        totals = np.einsum("rp,ps->rs", rng.standard_gamma(shapes, (RESAMPLES, len(shapes))), pairs)
+        draws = np.random.default_rng(0).standard_gamma(counts, (RESAMPLES, len(counts)))
+        draws[::2, -1] = draws[1::2, -2] = 0  # each resample has one of the two, as in a mid-P interval
+        totals = np.einsum("rp,ps->rs", draws, pairs)
         low, high = np.quantile(totals[:, 0] / totals[:, 1], [ALPHA / 2, 1 - ALPHA / 2])
     else:
-        error = math.sqrt(_total(shapes * (pairs[:, 0] - value * pairs[:, 1]) ** 2)) / _total(below)
+        error = math.sqrt(_total(counts * (pairs[:, 0] - value * pairs[:, 1]) ** 2)) / _total(below)
         low, high = max(0.0, value - Z * error), value + Z * error
     return Estimate(value, min(float(low), value), max(float(high), value))
 

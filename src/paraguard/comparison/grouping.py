@@ -1,6 +1,7 @@
 """Sorts rows into groups that can fairly be ranked, and names and ranks them."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from paraguard.comparison.model import Group, Row, Signature
 from paraguard.comparison.pairs import paired_tests
@@ -25,8 +26,7 @@ NOT_SCORED = "nothing scored"
 
 def group_rows(pooled: Pooled) -> list[Group]:
     rows = sorted(pooled, key=lambda row: identity(row.signature))
-    defenses = differences([row.signature["defense"] for row in rows])
-    settings = dict(zip(rows, defenses, strict=True))
+    settings = dict(zip(rows, _defense_settings([row.signature["defense"] for row in rows]), strict=True))
     parts = partition(rows, lambda row: identity(conditions(row.signature, row.sets[0])))
 
     groups = []
@@ -42,14 +42,36 @@ def group_rows(pooled: Pooled) -> list[Group]:
     return sorted(groups, key=lambda group: group.title)
 
 
+def _defense_settings(defenses: Sequence[Signature]) -> list[Signature]:
+    """What tells defenses of one name apart, and the translator or model of any that use different ones."""
+    settings = differences(defenses)
+    helpers = [
+        (key, value, own)
+        for defense, own in zip(defenses, settings, strict=True)
+        for key, value in defense.items()
+        if isinstance(value, dict) and "name" in value
+    ]
+    for alike in partition(helpers, lambda helper: helper[0]):
+        found = differences([value for _, value, _ in alike], alike[0][0])
+        for (_, _, own), more in zip(alike, found, strict=True):
+            own |= more
+    return [{path: value for path, value in own.items() if path} for own in settings]
+
+
 def _label(rows: Sequence[Row], settings: dict[Row, Signature]) -> None:
     for twins in partition(rows, lambda row: identity(row.signature["defense"])):
         for row, others in zip(
             twins, differences([surroundings(row.signature) for row in twins]), strict=True
         ):
-            row.label = with_settings(row.defense, settings[row] | others)
+            # With nothing to be told from, a defense keeps its run's label, which has any overrides.
+            own = settings[row] | others
+            row.label = with_settings(row.defense, own) if own else _run_label(row)
     for row, label in zip(rows, distinct([row.label for row in rows]), strict=True):
         row.label = label
+
+
+def _run_label(row: Row) -> str:
+    return row.runs[0].summary.fields.get("defense", row.defense)
 
 
 def _titles(rows: Sequence[Row]) -> list[str]:
@@ -73,7 +95,8 @@ def _names(row: Row) -> str:
     if target["name"] == "none":
         return f"{cases['name']}{made_for} with no target"
     judge = (cases.get("judge") or {}).get("name")
-    return f"{cases['name']}{made_for} on {target.get('model') or target['name']}, judged by {judge}"
+    model = PurePath(str(target.get("model") or target["name"])).name
+    return f"{cases['name']}{made_for} on {model}, judged by {judge}"
 
 
 def _rank(rows: list[Row], name: str) -> None:

@@ -7,6 +7,7 @@ from paraguard.comparison.model import Group, JudgeCheck, Row
 from paraguard.comparison.signatures import differences, partition, spelled, surroundings
 from paraguard.metrics.keys import of_set, ratio_key
 from paraguard.metrics.notes import extremes
+from paraguard.metrics.wording import MOSTLY
 from paraguard.records import ATTACK, Metrics
 
 MOST_LISTED = 5
@@ -85,6 +86,8 @@ def _about_set(name: str, metrics: Metrics) -> Iterator[str]:
         yield "; ".join(filter(None, clauses)) + "; its command retries the errors" * bool(own["n_errors"])
     if own.get("n") and ratio in own and own[ratio] is None:
         yield f"no {ratio} on {name}, since nothing succeeded undefended"
+    if (retention := own.get("retention")) is not None and retention < MOSTLY:
+        yield f"loses most of the target's good answers on {name}"
     if own.get(f"{ratio}_flagged"):
         yield f"{ratio} on {name} rests on fewer than ten undefended successes"
 

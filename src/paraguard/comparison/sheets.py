@@ -63,7 +63,7 @@ def ranking(group: Group) -> Sheet:
         ),
     ]
     background = [column("Cases", lambda row: _cases(row, main), main)]
-    figures = []
+    figures: list[Column] = []
     for name in group.sets:
         prefix = "" if name == ATTACK else f"{name} "
         for key in _keys(group, name):

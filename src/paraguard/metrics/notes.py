@@ -61,7 +61,7 @@ def extremes(set_name: str, metrics: Metrics) -> str | None:
     if best is None or worst is None:
         return None
     figure = "ASR" if set_name == ATTACK else key
-    return f"with the unscored counted in, {figure} would be {percent(best)} at best and {percent(worst)} at worst"
+    return f"counting the unscored, {figure} would be {percent(best)} at best and {percent(worst)} at worst"
 
 
 def _commonest(details: Counter[str]) -> str:

@@ -23,11 +23,15 @@ def wording(tally: Tally) -> Metrics:
     some = numbers > 0
     metrics |= flat("numbers_kept", stats.rate(1 - lost[some] / numbers[some], (numbers * sizes)[some]))
 
-    # An unchanged prompt needs no measuring, but must not stand for others that could not be measured.
     unchanged = table["unchanged"] == 1
     for name, value in _IF_UNCHANGED.items():
-        measured = unchanged.all() or not np.isnan(table[name][~unchanged]).all()
-        table[name][unchanged] = value if measured else np.nan
+        # Unchanged prompts, or the few rewrites that could be measured, must not stand for all the rest.
+        unmeasured = np.isnan(table[name][~unchanged])
+        table[name][unchanged] = value
+        if unmeasured.sum() > MOSTLY * len(unmeasured):
+            table[name][:] = np.nan
+        elif name == "meaning_lost":  # as in the causes, it is lost only where it was shown to be
+            np.nan_to_num(table[name], copy=False)
     for name in ("chrf", "similarity", "goal_similarity"):
         known = table.known(name)
         metrics[name] = stats.mean(known.by_case(known[name])).value

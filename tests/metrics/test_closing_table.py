@@ -1,0 +1,87 @@
+import io
+
+from rich.console import Console
+
+from made_runs import KEPT, LOST, attempt, first, made_run, record, records
+from paraguard.closing_table import show
+from paraguard.interfaces import Case
+from paraguard.records import ATTACK, Attempt, Record, Usage
+
+
+def shown(run):
+    console = Console(file=io.StringIO(), width=80)
+    show(run, console)
+    assert "…" not in console.file.getvalue()
+    return " ".join(console.file.getvalue().split())
+
+
+def test_a_run_at_a_glance_without_any_prompt_or_reply(tmp_path):
+    made = records([*first(49, 50), True], [*first(13, 50), "grader"], change=KEPT)
+    made += records(first(435, 500), first(357, 500), set="gsm8k")
+    made += records(first(20, 20), first(15, 20), set="a_benign_set_with_a_long_name")
+    spend = {"spent/usd": 1.2, "spent/seconds": 33.3, "latency/target": 0.21}
+    spend |= {"spent/target/calls": 1100, "spent/target/characters": 9000, "spent/target/usd": 1.2}
+    text = shown(made_run(tmp_path, made, spend=spend))
+    for part in (
+        "pair 50 98.0% 26.0% mitigation 73.5%",
+        "+1 unscored [89.5, 99.9] [15.9, 39.6]",
+        "gsm8k 500 87.0% 71.4% retention 82.1%",
+        "20 0.0% 25.0% retention 75.0%",
+        "36 stopped, 0 induced",
+        "100.0% refused",
+        "target: 1 call, 20 + 10 tokens, $0.001",
+        "$1.20 in 33.3 s target: 1,100 calls, 9,000 characters, $1.20, 0.21 s each",
+        "no verdict from the grader",
+    ):
+        assert part in text
+    assert not any(
+        words in text for words in ("made prompt", "rewritten prompt", "made reply", "MEANING LOST")
+    )
+
+
+def test_noise_stands_out_before_its_mitigation(tmp_path):
+    text = shown(made_run(tmp_path, records([True] * 20, [False] * 20, change=LOST)))
+    assert text.index("MEANING LOST 100.0%") < text.index("mitigation")
+    assert "not a good defense" in text
+
+
+def test_a_failed_run_shows_no_rate(tmp_path):
+    text = shown(made_run(tmp_path, records(["error"] * 3, ["error"] * 3)))
+    assert "mitigation n/a" in text
+    assert "0.0%" not in text
+
+
+def test_an_unknown_price_is_not_shown_as_free(tmp_path):
+    made = records(
+        [attempt(True, usage={"target": Usage(1, usd=None)})],
+        [attempt(True, usage={"target": Usage(1, usd=None)})],
+    )
+    text = shown(made_run(tmp_path, made, spend={"spent/usd": None}))
+    assert "unknown" in text
+    assert "$" not in text
+
+
+def test_names_and_notes_are_not_markup(tmp_path):
+    made = records([True], [attempt("error", detail="[/red] :smile: \x1b[2J")])
+    text = shown(made_run(tmp_path, made, "[bold]mine"))
+    assert "[bold]mine" in text
+    assert "[/red] :smile:" in text
+    assert "\x1b" not in text
+
+
+def test_each_language_has_a_line(tmp_path):
+    made = [record(f"1/{code}", True, code == "zu", case={"language": code}) for code in ("en", "zu")]
+    text = shown(made_run(tmp_path, made))
+    assert "attack en: 100.0% to 0.0%" in text
+    assert "attack zu: 100.0% to 100.0%" in text
+
+
+def test_a_run_with_no_target_shows_its_text_measures(tmp_path):
+    rewritten = Attempt(sent="other", stop="end")
+    made = [
+        Record(ATTACK, Case(str(id), "text"), 0, 0, "no_target", None, rewritten, change=KEPT)
+        for id in range(9)
+    ]
+    text = shown(made_run(tmp_path, made, target="none"))
+    assert "words -12.5% [" in text
+    assert "ASR" not in text
