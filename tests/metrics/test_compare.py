@@ -232,6 +232,13 @@ def test_whether_the_ranking_survives_another_judge(run, tmp_path, rejudged, ver
     assert verdict in said(comparison)
 
 
+def test_the_runs_own_notes_are_carried_once(run):
+    made = [run("a", 5), run("b", 9)]
+    made[0].summary.notes += ["A tiny model.", "No embeddings.", "attack: of this run alone."]
+    made[1].summary.notes += ["A tiny model."]
+    assert paraguard.compare(made).notices == ["A tiny model.", "a: No embeddings."]
+
+
 def test_a_judge_check_is_passed_over(run, tmp_path):
     summary = Summary(format_version=FORMAT_VERSION, name="check", signature={"judge": {}}, metrics={})
     write_summary(tmp_path / "check", summary)

@@ -73,7 +73,7 @@ def test_a_ratio_lies_in_an_interval_of_some_width_in_any_order(values, random):
 def test_stopping_every_attack_is_not_certainty():
     figure = stats.ratio([0] * 50, [1] * 50)
     assert figure.value == figure.low == 0
-    assert figure.high == pytest.approx(0.075, abs=0.01)
+    assert figure.high == pytest.approx(1 - 0.05 ** (1 / 50), abs=0.006)  # the exact mid-P bound
 
 
 @pytest.mark.parametrize("n", [20, 50, 500])

@@ -26,6 +26,7 @@ def notices(groups: Sequence[Group], checks: Sequence[JudgeCheck]) -> list[str]:
         said += [place + notice for notice in _about_group(group)]
     if reruns := [str(run.folder) for row in rows for run in row.reruns]:
         said.append(f"Left out, since another run has the same configuration and seed: {_listed(reruns)}.")
+    said += _from_runs(rows)
     said += [
         f"Non-adaptive: the attack's prompts were made for {model} with no defense, and replayed."
         for model in sorted({row.made_for for row in rows if row.made_for})
@@ -42,6 +43,20 @@ def _about_differences(rows: Sequence[Row], groups: int) -> Iterator[str]:
         listed = "; ".join(f"{path} ({_listed(seen)})" for path, seen in values.items())
         apart = " Only runs with the same target, cases and judge are ranked and tested together."
         yield f"These runs differ in more than the defense: {listed}." + apart * (groups > 1)
+
+
+def _from_runs(rows: Sequence[Row]) -> Iterator[str]:
+    """The runs' own notes, less those that the comparison says for itself."""
+    noted = [
+        (note, row)
+        for row in rows
+        for run in row.runs
+        for note in run.summary.notes
+        if not note.startswith(("Non-adaptive", *(f"{name}: " for name in row.sets)))
+    ]
+    for alike in partition(noted, lambda pair: pair[0]):
+        note, everyone = alike[0][0], len({row for _, row in alike}) == len(rows)
+        yield note if everyone else f"{_listed([row.label for _, row in alike])}: {note}"
 
 
 def _about_judges(check: JudgeCheck) -> str:
