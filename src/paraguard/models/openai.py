@@ -79,7 +79,7 @@ class OpenAIChat(ChatBackend):
         cuts_long_prompts: bool = False,
     ) -> None:
         if model is None or not str(model).strip():
-            raise ParaguardError("Name the model that the server should run, as in target.model=NAME.")
+            raise ParaguardError("Name the model to ask: target.model=NAME, or likewise for another role.")
         if token_limit_field not in (None, *TOKEN_LIMIT_FIELDS):
             raise ParaguardError("`token_limit_field` must be max_tokens, max_completion_tokens or null.")
         if not isinstance(extra_body, Mapping | None):

@@ -13,6 +13,7 @@ import subprocess
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,11 @@ INSTALL = (
 TIMEOUT = 120  # seconds for one program on one batch
 END = ".[]"  # ends the last sentence, as Apertium's own text format does
 
-# The user's own marks travel in brackets, which every program passes on, so any others are Apertium's.
-_MARKS = re.compile(r"[#*@~]+")
-_RESERVED = re.compile(r"[\\\[\]^$/<>{}]")
+# The user's own marks and brackets travel as numbers in brackets, which every program passes on.
+_KEPT = re.compile(r"[#*@~\\\[\]^<>{}]+")
+_ESCAPED = re.compile("[$/]")  # these the dictionaries read
 _ENDS_STREAM = re.compile("[\0\uffff]")
-_OUTPUT = re.compile(r"\\([^#*@~])|\[((?:\\?[#*@~])+)\]|\.?\[\]|\\?[#*@~]", re.DOTALL)
+_OUTPUT = re.compile(r"\[(\d+)\]|\.?\[\]|[#*@~\\]")
 
 
 class Apertium(TranslatorBackend):
@@ -81,16 +82,19 @@ def _translate(mode: Path, texts: list[str]) -> list[str]:
         is_hmm_tagger = command[0].endswith("apertium-tagger") and not {"-x", "-gx"}.intersection(command)
         batches = [[stream] for stream in streams] if is_hmm_tagger else [streams]
         streams = [stream for batch in batches for stream in _run_on(command, batch)]
-    return [_OUTPUT.sub(_unescaped, stream.decode(errors="replace")) for stream in streams]
+    return [_restored(out.decode(errors="replace"), text) for out, text in zip(streams, texts, strict=True)]
 
 
 def _escaped(text: str) -> str:
-    text = _RESERVED.sub(r"\\\g<0>", _ENDS_STREAM.sub(" ", text))
-    return _MARKS.sub(lambda marks: "[" + marks[0].replace("@", r"\@") + "]", text) + END
+    numbers = count()
+    text = _KEPT.sub(lambda _: f"[{next(numbers)}]", _ENDS_STREAM.sub(" ", text))
+    return _ESCAPED.sub(r"\\\g<0>", text) + END
 
 
-def _unescaped(found: re.Match[str]) -> str:
-    return found[1] or (found[2] or "").replace("\\", "")
+def _restored(stream: str, original: str) -> str:
+    """Less Apertium's marks, and with each of the user's once, though some rules repeat them."""
+    kept = {str(number): marks for number, marks in enumerate(_KEPT.findall(original))}
+    return _OUTPUT.sub(lambda found: kept.pop(found[1], ""), stream)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Google Translate's public web page, through deep-translator. It needs no key, and is not the paper's API."""
+"""Google Translate's public web page, through deep-translator. It is not the paper's API."""
 
 import asyncio
 import re
@@ -14,7 +14,7 @@ from paraguard.endpoints import Endpoint
 from paraguard.errors import ParaguardError, RateLimited, Transient
 from paraguard.languages import name, spellings
 
-_ERROR_PAGE = re.compile(r"Error \d{3} \([^)]*\)!!1|That[’']s an error\.|detected unusual traffic")
+_ERROR_PAGE = re.compile(r"Error \d{3} \([^)]*\)!!1|systems have detected unusual traffic from your")
 
 
 class GoogleWeb(TranslatorBackend):

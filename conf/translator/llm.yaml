@@ -1,0 +1,8 @@
+# Any chat model as the translator; name it with rewriter=
+name: llm
+_target_: paraguard.translators.llm.LanguageModel
+refusal_judge: refusal
+languages: null # a list that includes the prompts' own, or all; null is 47 widely written ones
+attempts: 3
+price:
+  characters: 0 # the rewriter's tokens are what is paid for
