@@ -1,0 +1,138 @@
+"""Figures 2 to 6 of Yung et al., drawn from the runs of the `paper_*` presets."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from paraguard.comparison import Comparison, Group, Row
+from paraguard.comparison.signatures import partition
+from paraguard.report.plots import Files, Mark, bars, lines
+from paraguard.text.figures import MISSING
+
+Entry = tuple[Group, Row]
+_SD = "Error bars: standard deviation over repeats, where there are several."
+
+
+@dataclass(frozen=True)
+class PaperFigure:
+    number: int
+    caption: str
+    values: list[str]  # what it shows, for a reader who cannot see it
+    files: Files
+    part: str = ""  # tells apart several figures of one number
+
+    @property
+    def name(self) -> str:
+        return f"figure{self.number}{self.part}"
+
+
+def paper_figures(comparison: Comparison) -> list[PaperFigure]:
+    def entries(experiment: str, key: str) -> list[Entry]:
+        return [
+            (group, row)
+            for group in comparison.groups
+            for row in group.rows
+            if row.metrics.get(f"attack/{key}") is not None
+            and any(run.summary.experiment == experiment for run in row.runs + row.reruns)
+        ]
+
+    def by_group(found: list[Entry]) -> list[list[Entry]]:
+        return partition(found, lambda entry: entry[0])
+
+    round_trips = [
+        one for one in entries("paper_languages", "asr") if re.fullmatch(r"rtt\d[rd]", one[1].defense)
+    ]
+    drawn = [
+        *map(_languages, by_group(round_trips)),
+        *_transfer(entries("paper_transfer", "asr")),
+        *_counts(4, entries("paper_generalisation", "words_after"), "words", "length_change"),
+        *_counts(5, entries("paper_generalisation", "uncommon_after"), "uncommon", "uncommon_change"),
+        *map(_paraphrases, by_group(entries("paper_paraphrase", "asr"))),
+    ]
+    return [
+        replace(figure, part=f"-{part}") if len(alike) > 1 else figure
+        for alike in partition(drawn, lambda figure: figure.number)
+        for part, figure in enumerate(alike, 1)
+    ]
+
+
+def _languages(entries: Sequence[Entry]) -> PaperFigure:
+    kinds = {"r": "RTTxr: any language", "d": "RTTxd: other language families"}
+    series: defaultdict[str, dict[int, Mark]] = defaultdict(dict)
+    rows = sorted((row for _, row in entries), key=lambda row: (row.defense[4] == "d", row.defense))
+    for row in rows:
+        name = row.label.replace(row.defense, kinds[row.defense[4]], 1)
+        series[name][int(row.defense[3])] = _asr(row)._replace(text=(row.caveat or "").capitalize())
+    baseline = max(rows, key=lambda row: row.metrics["attack/n"] or 0).metrics["attack/asr_undefended"] or 0
+    return PaperFigure(
+        2,
+        f"ASR by the number of pivot languages: {entries[0][0].title}. {_SD}",
+        [f"undefended {baseline:.2f}", *(f"{row.label} {_asr(row).text}" for row in rows)],
+        lines(series, baseline, "Number of pivot languages, x", "Attack success rate"),
+    )
+
+
+def _transfer(entries: Sequence[Entry]) -> Iterator[PaperFigure]:
+    for alike in partition(entries, lambda entry: entry[1].label):
+        rows = [row for _, row in alike]
+        targets = [row.signature["target"] for row in rows]
+        names = _names([Path(str(one.get("model") or one["name"])).name for one in targets], alike)
+        series = {
+            "Undefended": [_mark(row.metrics["attack/asr_undefended"]) for row in rows],
+            rows[0].label: list(map(_asr, rows)),
+        }
+        caption = f"ASR of each target, undefended and with {rows[0].label}. {_SD}"
+        yield _bar_figure(3, caption, names, series, "Attack success rate")
+
+
+def _counts(number: int, entries: Sequence[Entry], measure: str, change: str) -> Iterator[PaperFigure]:
+    what = "Words" if measure == "words" else "Uncommon words"
+    for alike in partition(entries, lambda entry: entry[1].label):
+        rows = [row for _, row in alike]
+        names = _names([row.made_for or row.signature["sets"]["attack"]["name"] for row in rows], alike)
+        before, after = [], []
+        for row in rows:
+            old, new = (row.metrics[f"attack/{measure}_{side}"] for side in ("before", "after"))
+            share = row.metrics.get(f"attack/{change}")
+            before.append(Mark(old, text=f"{old:.1f}"))
+            after.append(Mark(new, text=f"{new:.1f}" + ("" if share is None else f" ({share:+z.1%})")))
+        caption = f"{what} per prompt before and after {rows[0].label}, by the model that it was made for."
+        series = {"Original": before, f"After {rows[0].label}": after}
+        yield _bar_figure(number, caption, names, series, f"{what} per prompt")
+
+
+def _paraphrases(entries: Sequence[Entry]) -> PaperFigure:
+    rows = [row for _, row in entries]
+    marks = [_mark(*row.estimate("attack/mitigation"), caveat=row.caveat) for row in rows]
+    caption = f"Mitigation by each rewrite: {entries[0][0].title}. Error bars: 95% intervals."
+    return _bar_figure(6, caption, [row.label for row in rows], {"Mitigation": marks}, "Attack mitigation")
+
+
+def _bar_figure(
+    number: int, caption: str, names: list[str], series: dict[str, list[Mark]], label: str
+) -> PaperFigure:
+    values = [
+        f"{name}: " + ", ".join(f"{kind} {marks[place].text}" for kind, marks in series.items())
+        for place, name in enumerate(names)
+    ]
+    return PaperFigure(number, caption, values, bars(names, series, label))
+
+
+def _names(short: list[str], entries: Sequence[Entry]) -> list[str]:
+    """A short name that several groups share gives way to their titles."""
+    pairs = zip(short, entries, strict=True)
+    return [name if short.count(name) == 1 else group.title for name, (group, _) in pairs]
+
+
+def _asr(row: Row) -> Mark:
+    asr, sd = row.metrics["attack/asr"] or 0, row.metrics.get("attack/asr_sd")
+    return _mark(asr, *(() if sd is None else (asr - sd, asr + sd)), caveat=row.caveat)
+
+
+def _mark(
+    value: float | None, low: float | None = None, high: float | None = None, *, caveat: str | None = None
+) -> Mark:
+    text = MISSING if value is None else f"{value:z.2f}"
+    return Mark(value, low, high, f"{text} ({caveat})" if caveat else text)
