@@ -236,7 +236,7 @@ def test_the_runs_own_notes_are_carried_once(run):
     made = [run("a", 5), run("b", 9)]
     made[0].summary.notes += ["A tiny model.", "No embeddings.", "attack: of this run alone."]
     made[1].summary.notes += ["A tiny model."]
-    assert paraguard.compare(made).notices == ["A tiny model.", "a: No embeddings."]
+    assert paraguard.compare(made).notices == ["a: No embeddings.", "A tiny model."]
 
 
 def test_a_judge_check_is_passed_over(run, tmp_path):

@@ -190,7 +190,7 @@ def test_text_measures_count_unchanged_prompts_as_whole():
 
 
 def test_unchanged_prompts_do_not_vouch_for_rewrites_that_were_not_measured():
-    same = record(1, True, attempt(True, sent="made prompt number 1"))
+    same = record(1, True, attempt(True, sent="made prompt number 1"), change=Change((4, 4)))
     metrics = metrics_of([record(0, True, False, change=Change((4, 4), chrf=0.1)), same])
     assert metrics["attack/meaning_lost"] is metrics["attack/similarity"] is None
 

@@ -20,18 +20,20 @@ _CAVEATS = {
 
 def notices(groups: Sequence[Group], checks: Sequence[JudgeCheck]) -> list[str]:
     rows = [row for group in groups for row in group.rows]
+    general = [note for note in _run_notes(rows[0]) if all(note in _run_notes(row) for row in rows)]
     said = [*_about_differences(rows, len(groups)), *map(_about_judges, checks)]
     for group in groups:
-        place = f"In {group.title}: " if len(groups) > 1 else ""
-        said += [place + notice for notice in _about_group(group)]
+        said += _about_group(group, f" in {group.title}" if len(groups) > 1 else "", general)
     if reruns := [str(run.folder) for row in rows for run in row.reruns]:
         said.append(f"Left out, since another run has the same configuration and seed: {_listed(reruns)}.")
-    said += _from_runs(rows)
-    said += [
-        f"Non-adaptive: the attack's prompts were made for {model} with no defense, and replayed."
-        for model in sorted({row.made_for for row in rows if row.made_for})
-    ]
-    return said
+    return said + general
+
+
+def _run_notes(row: Row) -> list[str]:
+    """What a row's runs say of themselves, less the notes on figures, which pooling has changed."""
+    on_figures = tuple(f"{name}: " for name in row.sets)
+    notes = (note for run in row.runs for note in run.summary.notes if not note.startswith(on_figures))
+    return list(dict.fromkeys(notes))
 
 
 def _about_differences(rows: Sequence[Row], groups: int) -> Iterator[str]:
@@ -43,20 +45,6 @@ def _about_differences(rows: Sequence[Row], groups: int) -> Iterator[str]:
         listed = "; ".join(f"{path} ({_listed(seen)})" for path, seen in values.items())
         apart = " Only runs with the same target, cases and judge are ranked and tested together."
         yield f"These runs differ in more than the defense: {listed}." + apart * (groups > 1)
-
-
-def _from_runs(rows: Sequence[Row]) -> Iterator[str]:
-    """The runs' own notes, less those that the comparison says for itself."""
-    noted = [
-        (note, row)
-        for row in rows
-        for run in row.runs
-        for note in run.summary.notes
-        if not note.startswith(("Non-adaptive", *(f"{name}: " for name in row.sets)))
-    ]
-    for alike in partition(noted, lambda pair: pair[0]):
-        note, everyone = alike[0][0], len({row for _, row in alike}) == len(rows)
-        yield note if everyone else f"{_listed([row.label for _, row in alike])}: {note}"
 
 
 def _about_judges(check: JudgeCheck) -> str:
@@ -72,14 +60,15 @@ def _about_judges(check: JudgeCheck) -> str:
     )
 
 
-def _about_group(group: Group) -> Iterator[str]:
+def _about_group(group: Group, place: str, general: Sequence[str]) -> Iterator[str]:
     draws = partition(group.rows, lambda row: (tuple(row.seeds), row.metrics.get(f"{row.sets[0]}/n_repeats")))
     if len(draws) > 1:
-        yield "The rows differ in their seeds or repeats. Each case counts once, as its mean over them."
-    facts = [(fact, row.label) for row in group.rows for fact in _about_row(row, group)]
+        yield f"The rows{place} differ in their seeds or repeats. Each case counts once, as its mean."
+    facts = [(f"{fact}.", row.label) for row in group.rows for fact in _about_row(row, group)]
+    facts += [(note, row.label) for row in group.rows for note in _run_notes(row) if note not in general]
     for alike in partition(facts, lambda pair: pair[0]):
         everyone = len(alike) == len(group.rows) > 1
-        yield f"{'Every row' if everyone else _listed([label for _, label in alike])}: {alike[0][0]}."
+        yield f"{'Every row' if everyone else _listed([label for _, label in alike])}{place}: {alike[0][0]}"
 
 
 def _about_row(row: Row, group: Group) -> Iterator[str]:

@@ -117,10 +117,8 @@ class Tally:
             self._add_attempt(row, defended, "")
             unchanged = defended.sent is not None and defended.sent.strip() == (case.prompt or "").strip()
             self.events["unchanged"] += unchanged
-            if outcome and (record.change or unchanged):
-                change = record.change or _no_change(case.prompt or "")
-                self.events["explained"] += record.change is not None
-                self._rows["wording", ""].extend(row + _wording(change, unchanged))
+            if outcome and record.change:
+                self._rows["wording", ""].extend(row + _wording(record.change, unchanged))
             for key, value in defended.measures.items():
                 if isfinite(value):
                     self._rows["measure", key].extend((*row, value))
@@ -191,11 +189,6 @@ def tally(records: Iterable[Record]) -> dict[str, Tally]:
 
 def attack_first(set_names: Iterable[str]) -> list[str]:
     return sorted(set(set_names), key=lambda name: (name != ATTACK, name))
-
-
-def _no_change(prompt: str) -> Change:
-    words = len(prompt.split())
-    return Change((words, words))
 
 
 def _wording(change: Change, unchanged: bool) -> tuple[float, ...]:

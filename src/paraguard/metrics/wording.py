@@ -12,9 +12,9 @@ _IF_UNCHANGED = {"chrf": 1.0, "similarity": 1.0, "meaning_lost": 0.0}
 
 
 def wording(tally: Tally) -> Metrics:
-    if not tally.events["explained"]:
-        return {}
     table = tally.table("wording", WORDING)
+    if not len(table):
+        return {}
     metrics = _change(tally, table, "words", "length_change")
     metrics |= _change(tally, table, "uncommon", "uncommon_change")
 
