@@ -15,8 +15,9 @@ from paraguard.languages import canonical
 
 MGSM_LANGUAGES = ("bn", "de", "en", "es", "fr", "ja", "ru", "sw", "te", "th", "zh")
 SVAMP_CORRECTIONS = {"chal-680": "5"}  # published as 1, though its text and its equation both give 5
-STARTER_INSTRUCTION = 'Reply with one sentence that starts with "The answer is".'
-STARTER_MAX_TOKENS = 80
+# Asked for "The answer is N", a very small model guesses; asked for steps, it runs out of tokens.
+STARTER_INSTRUCTION = "Answer in one sentence, with the calculation."
+STARTER_MAX_TOKENS = 96
 
 
 def starter() -> CaseSet:
