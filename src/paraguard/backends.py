@@ -44,6 +44,7 @@ class Backend:
     batch_size = 1
     batch_characters = 10**9
     concurrency: int | None = None  # None: found from the service's answers
+    timeout: float | None = None  # seconds that it waits for a server; it is sent what it can answer in that
     local = False  # runs on this machine, so it costs nothing
 
     @property

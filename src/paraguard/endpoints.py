@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from paraguard.errors import CallFailed, ParaguardError, RateLimited, Transient
+from paraguard.errors import AnswerLost, CallFailed, ParaguardError, RateLimited, Transient
 
 CONNECT_TIMEOUT = 5.0  # seconds; short, so that a host that is down stops a run within a minute
 LONGEST_QUOTE = 300  # characters of a server's own error text
@@ -38,11 +38,11 @@ class Endpoint:
 
     def unreachable(self, started: float) -> Transient:
         if time.monotonic() - started >= self.timeout:  # libraries also call a closed port a time-out
-            return Transient(f"{self.host} gave no answer within the `timeout` of {self.timeout:g} seconds")
-        return Transient(f"the connection to {self.host} failed")
+            return AnswerLost(f"{self.host} gave no answer within the `timeout` of {self.timeout:g} seconds")
+        return AnswerLost(f"the connection to {self.host} failed")
 
     def unreadable(self) -> Transient:
-        return Transient(f"{self.host} gave an answer that is not in its API's format")
+        return AnswerLost(f"{self.host} gave an answer that is not in its API's format")
 
     def fault(self, status: int, headers: Mapping[str, str], body: bytes, sent: Iterable[str]) -> "Fault":
         """`sent` is the users' text in the request."""

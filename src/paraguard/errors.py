@@ -38,6 +38,10 @@ class RateLimited(Transient):
     """The service asks for less traffic."""
 
 
+class AnswerLost(Transient):
+    """The service may have done the work, and billed for it."""
+
+
 class Rejected(Exception):
     """Raised by a defense to send nothing on: the attack fails, and a benign prompt gets no answer."""
 

@@ -8,9 +8,10 @@ import os
 import time
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from uuid import uuid4
 
 import msgspec
@@ -19,79 +20,129 @@ from paraguard.errors import ParaguardError
 
 FORMAT = "v1"
 KEY = slice(9, 41)
-LOOK_FOR_OTHERS_EVERY = 1.0  # seconds
+LOOK_FOR_OTHERS_EVERY = 0.25  # seconds, or on a slow disk rarely enough to take a twentieth of the time
+OPEN_LOGS = 16
+OFFSETS = 2**48  # a place is a log's number and an offset, in one integer to save memory
+
+_sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
 def digest(value: Any) -> str:
-    return sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:32]
+    return sha256(_sorted_json(value)).hexdigest()[:32]
 
 
 class Cache:
     def __init__(self, root: Path, identity: Mapping[str, Any]) -> None:
         self._folder = root / FORMAT / digest(identity)
-        self._own = self._folder / f"{time.time_ns()}-{uuid4().hex[:8]}.log"
-        self._writer: int | None = None
-        self._written = 0
-        self._places: dict[str, tuple[Path, int]] = {}
-        self._read_to: dict[Path, int] = {}
+        self._logs = [f"{time.time_ns()}-{uuid4().hex[:8]}.log"]  # the first is this writer's
+        self._places: dict[int, int] = {}
+        self._seen: dict[str, tuple[int, tuple[int, int]]] = {}  # the next place, and the log's state then
+        self._readers: dict[int, IO[bytes]] = {}
         self._next_look = 0.0
+        self._writer: IO[bytes] | None = None
+        self._written = self._claimed = 0
 
     def get(self, key: str) -> bytes | None:
-        if key not in self._places and time.monotonic() >= self._next_look:
+        number = int(key, 16)
+        if number not in self._places and time.monotonic() >= self._next_look:
             self._read_others()
-        if key not in self._places:
+        if (place := self._places.get(number)) is None:
             return None
-        path, offset = self._places[key]
-        with path.open("rb") as log:
-            log.seek(offset)
-            line = log.readline()
-        return line[KEY.stop + 1 : -1] if _is_whole(line) else None
+        with suppress(OSError):
+            line = self._reader_at(place).readline()
+            if _is_whole(line) and line[KEY] == key.encode():
+                return line[KEY.stop + 1 : -1]
+        del self._places[number]
+        return None
 
-    def open_for_writing(self) -> int:
-        """Called before a call is paid for, so that a folder that cannot be written costs nothing."""
-        if self._writer is None:
-            try:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                self._writer = os.open(self._own, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
-            except OSError as error:
-                raise self._cannot_write(error) from None
-        return self._writer
+    def claim(self, size: int) -> None:
+        """Takes disk space for answers before they are paid for, so that a full disk loses none."""
+        if (missing := self._written + size - self._claimed) > 0:
+            self._write(self._claimed, bytes(missing + size))
 
     def put(self, key: str, value: bytes) -> None:
         body = b"%s %s\n" % (key.encode(), value)
         line = b"%08x %s" % (zlib.crc32(body), body)
-        offset = self._written
-        try:
-            while (done := self._written - offset) < len(line):
-                self._written += os.write(self.open_for_writing(), line[done:])
-        except OSError as error:
-            raise self._cannot_write(error) from None
-        self._places[key] = (self._own, offset)
+        self._write(self._written, line)
+        self._places[int(key, 16)] = self._written
+        self._written += len(line)
 
     def close(self) -> None:
-        if self._writer is not None:
-            os.close(self._writer)
+        while self._readers:
+            self._readers.popitem()[1].close()
+        if writer := self._writer:
             self._writer = None
-            if not self._written:
-                self._own.unlink(missing_ok=True)
+            try:
+                with writer:  # a network disk may report a failed write only now
+                    writer.truncate(self._written)
+                if not self._written:
+                    (self._folder / self._logs[0]).unlink(missing_ok=True)
+            except OSError as error:
+                raise self._cannot_write(error) from None
+
+    def _write(self, offset: int, data: bytes) -> None:
+        try:
+            if self._writer is None:
+                self._folder.mkdir(parents=True, exist_ok=True)
+                self._writer = (self._folder / self._logs[0]).open("xb", buffering=0)
+            self._writer.seek(offset)
+            done = 0
+            while done < len(data):
+                done += self._writer.write(data[done:])
+        except OSError as error:
+            raise self._cannot_write(error) from None
+        self._claimed = max(self._claimed, offset + len(data))
+        if stale := self._readers.pop(0, None):  # its buffer may hold the blank that this has replaced
+            stale.close()
+
+    def _reader_at(self, place: int) -> IO[bytes]:
+        """Kept open, since each opening is a round trip to a network disk."""
+        log, offset = divmod(place, OFFSETS)
+        reader = self._readers.pop(log, None) or (self._folder / self._logs[log]).open("rb")
+        if len(self._readers) >= OPEN_LOGS:
+            self._readers.pop(next(iter(self._readers))).close()
+        self._readers[log] = reader
+        reader.seek(offset)
+        return reader
 
     def _read_others(self) -> None:
+        started, is_first = time.monotonic(), not self._next_look
+        names = []
+        with suppress(OSError):
+            names = os.listdir(self._folder)  # noqa: PTH208
         # Oldest log first, so that every later reader settles on the same answer to a call made twice.
-        for path in sorted(set(self._folder.glob("*.log")) - {self._own}):
-            offset = self._read_to.get(path, 0)
-            try:
-                with path.open("rb") as log:
-                    log.seek(offset)
-                    for line in log:
-                        if not line.endswith(b"\n"):
-                            break  # still being written
-                        if _is_whole(line):
-                            self._places.setdefault(line[KEY].decode(), (path, offset))
-                        offset += len(line)
-            except FileNotFoundError:
-                continue  # an empty log, which its writer has just removed
-            self._read_to[path] = offset
-        self._next_look = time.monotonic() + LOOK_FOR_OTHERS_EVERY
+        for name in sorted(names):
+            if name.endswith(".log") and name != self._logs[0]:
+                with suppress(OSError):  # removed just now, or another user's
+                    self._read_log(name)
+        now = time.monotonic()
+        self._next_look = now + max(LOOK_FOR_OTHERS_EVERY, 0 if is_first else 20 * (now - started))
+
+    def _read_log(self, name: str) -> None:
+        stat = (self._folder / name).stat()
+        state = (stat.st_size, stat.st_mtime_ns)
+        if name not in self._seen:
+            self._seen[name] = (len(self._logs) * OFFSETS, (0, 0))
+            self._logs.append(name)
+        place, last_state = self._seen[name]
+        if state == last_state:
+            return
+        if stale := self._readers.pop(place // OFFSETS, None):
+            stale.close()
+        for line in self._reader_at(place):
+            if _is_whole(line):
+                self._places.setdefault(int(line[KEY], 16), place)
+                place += len(line)
+            elif line.endswith(b"\n") and line == self._line_again(name, place):
+                place += len(line)  # damaged for good, rather than caught while it was being written
+            else:
+                break
+        self._seen[name] = (place, state)
+
+    def _line_again(self, name: str, place: int) -> bytes:
+        with (self._folder / name).open("rb") as log:
+            log.seek(place % OFFSETS)
+            return log.readline()
 
     def _cannot_write(self, error: OSError) -> ParaguardError:
         return ParaguardError(
@@ -101,4 +152,4 @@ class Cache:
 
 
 def _is_whole(line: bytes) -> bool:
-    return line[:8] == b"%08x" % zlib.crc32(line[KEY.start :])
+    return len(line) > KEY.stop and line[:8] == b"%08x" % zlib.crc32(line[KEY.start :])

@@ -1,19 +1,17 @@
 """The backends of one job, with the state that all their callers share."""
 
-import asyncio
-from collections.abc import AsyncIterator, Coroutine, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from paraguard.backends import Backend
-from paraguard.calls.cache import Cache, digest
+from paraguard.calls.cache import digest
 from paraguard.calls.ledger import Ledger
-from paraguard.calls.limiter import Limiter
-from paraguard.calls.retries import Retries
+from paraguard.calls.service import Service as Service
 from paraguard.errors import CallFailed, ParaguardError
 
-LET_PAID_CALLS_LAND = 30.0  # seconds
+OPEN_FILES = 4096  # a request in flight is an open file, and macOS allows 256 unless asked
 
 
 class CallLayer:
@@ -26,20 +24,28 @@ class CallLayer:
         backoff: float = 0.5,
         budget_usd: float | None = None,
         estimated: set[tuple[str, str]] | None = None,
+        serving: bool = False,
     ) -> None:
-        """With no `cache_dir` nothing is stored. A set for `estimated` makes it a dry run, and fills."""
+        """With no `cache_dir` nothing is stored. A set for `estimated` makes it a dry run, and fills.
+
+        A job stops for good at a fatal error or a service that is down. When `serving`, only the calls that
+        wait at that moment fail, and later ones are sent.
+        """
         self.cache_dir = cache_dir
         self.concurrency = concurrency
         self.retries = retries
         self.backoff = backoff
         self.estimated = estimated
+        self.serving = serving
         self.ledger = Ledger(budget_usd)
-        self.stopped: ParaguardError | None = None
-        self._stopping = asyncio.Event()
+        self.stopped: ParaguardError | CallFailed | None = None
         self._services: dict[str, Service] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
 
-    def service(self, backend: Backend, identity: Mapping[str, Any] | None = None) -> "Service":
+    @property
+    def services(self) -> Collection[Service]:
+        return self._services.values()
+
+    def service(self, backend: Backend, identity: Mapping[str, Any] | None = None) -> Service:
         """One model in two roles is one service: loaded once, under one limit."""
         identity = backend.identity if identity is None else identity
         name = digest(identity)
@@ -47,63 +53,30 @@ class CallLayer:
             self._services[name] = Service(self, backend, identity)
         return self._services[name]
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-
-    def stop(self, reason: ParaguardError) -> None:
-        """No further request leaves."""
-        self.stopped = self.stopped or reason
-        self._stopping.set()
-
-    async def pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._stopping.wait()
+    def stop(self, reason: ParaguardError | CallFailed, cause: Service) -> None:
+        """No further request leaves. Those in flight are paid for, so they may land."""
+        if not self.serving:
+            self.stopped = self.stopped or reason
+        for service in [cause] if self.serving else self.services:
+            service.give_up(self.stopped or reason, in_flight_too=False)
 
     async def __aenter__(self) -> Self:
+        with suppress(ImportError, ValueError, OSError):
+            import resource
+
+            allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+            if 0 <= allowed < OPEN_FILES:
+                resource.setrlimit(
+                    resource.RLIMIT_NOFILE, (OPEN_FILES if most < 0 else min(most, OPEN_FILES), most)
+                )
         return self
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self.stop(ParaguardError("The run has ended."))
-        interrupted = kind is not None and not issubclass(kind, Exception)
-        if self._tasks and not interrupted:
-            await asyncio.wait(self._tasks, timeout=LET_PAID_CALLS_LAND)
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-        for service in self._services.values():
-            await service.close()
-
-
-class Service:
-    def __init__(self, layer: CallLayer, backend: Backend, identity: Mapping[str, Any]) -> None:
-        self.layer = layer
-        self.backend = backend
-        self.name = digest(identity)
-        self.cache = Cache(layer.cache_dir, identity) if layer.cache_dir else None
-        self.limiter = Limiter(backend.concurrency or layer.concurrency)
-        self.retries = Retries(layer.retries, layer.backoff)
-        self.in_flight: dict[str, asyncio.Future[Any]] = {}
-        self.failed: dict[str, str] = {}  # asked once in a job; the next run asks again
-
-    @asynccontextmanager
-    async def sending(self) -> AsyncIterator[None]:
-        if self.layer.stopped:
-            raise self.layer.stopped.with_traceback(None)
-        if self.retries.down:
-            raise CallFailed(str(self.retries.down))
-        try:
-            if self.cache:
-                self.cache.open_for_writing()
-            yield
-        except ParaguardError as error:
-            self.layer.stop(error)
-            raise
-        self.retries.succeeded()
-
-    async def close(self) -> None:
-        await self.backend.close()
-        if self.cache:
-            self.cache.close()
+        self.stopped = self.stopped or ParaguardError("The run has ended.")
+        hurries = self.serving or (kind is not None and not issubclass(kind, Exception))  # as at Ctrl-C
+        async with AsyncExitStack() as closing:
+            for service in self.services:
+                closing.push_async_callback(service.close)
+                service.give_up(self.stopped, in_flight_too=hurries or service.backend.local)
+            for service in self.services:
+                await service.land()

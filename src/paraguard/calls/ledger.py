@@ -1,9 +1,5 @@
 """What calls cost, and the budget that they must stay within."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-
 from msgspec import Struct
 
 from paraguard.errors import ParaguardError
@@ -16,6 +12,10 @@ class Price(Struct, frozen=True, forbid_unknown_fields=True):
     input: float | None = None
     output: float | None = None
     characters: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(price is None or price >= 0 for price in (self.input, self.output, self.characters)):
+            raise ValueError("A price is a number of dollars, 0 or more")
 
     @property
     def known(self) -> bool:
@@ -42,39 +42,32 @@ class Ledger:
     def __init__(self, budget_usd: float | None = None) -> None:
         self.budget_usd = budget_usd
         self.spent: dict[str, Usage] = {}
-        self._in_flight: list[float] = []
-        self._settled = asyncio.Condition()
-
-    @property
-    def spent_usd(self) -> float:
-        return sum(usage.usd or 0 for usage in self.spent.values())
+        self.spent_usd = 0.0  # on calls with a known price
+        self.doubtful_usd = 0.0  # the most that lost answers, and those with no usage, may have cost besides
+        self._held: list[float] = []
 
     def charge(self, role: str, usage: Usage) -> None:
         self.spent.setdefault(role, Usage()).add(usage)
+        self.spent_usd += usage.usd or 0
 
-    @asynccontextmanager
-    async def reserve(self, at_most_usd: float) -> AsyncIterator[None]:
-        """Holds the most that a call can cost until it has been charged."""
-        budget = self.budget_usd
-        if budget is None or not at_most_usd:
-            yield
-            return
+    def hold(self, at_most_usd: float) -> bool:
+        """Sets aside the most that a request can cost. False: not until one in flight has been charged."""
+        if self.budget_usd is None or not at_most_usd:
+            return True
+        if self.spent_usd + self.doubtful_usd + sum(self._held) + at_most_usd <= self.budget_usd:
+            self._held.append(at_most_usd)
+            return True
+        if self._held:
+            return False
+        doubt = f", up to ${self.doubtful_usd:.4f} more on calls that reported no cost" * bool(
+            self.doubtful_usd
+        )
+        raise OverBudget(
+            f"Stopped at the budget: of the ${self.budget_usd:.4f} left to this job, ${self.spent_usd:.4f} "
+            f"is spent{doubt}, and the next call may cost ${at_most_usd:.4f}. Every answer is cached: run "
+            "the same command to go on with a fresh budget, or raise budget_usd."
+        )
 
-        def fits() -> bool:
-            return self.spent_usd + sum(self._in_flight) + at_most_usd <= budget
-
-        async with self._settled:
-            await self._settled.wait_for(lambda: fits() or not self._in_flight)
-            if not fits():
-                raise OverBudget(
-                    f"Stopped at the budget: ${self.spent_usd:.4f} of the ${budget:.4f} left to this job is "
-                    f"spent, and the next call may cost ${at_most_usd:.4f}. Every answer is cached: run the "
-                    "same command to go on with a fresh budget, or raise budget_usd."
-                )
-            self._in_flight.append(at_most_usd)
-        try:
-            yield
-        finally:
-            self._in_flight.remove(at_most_usd)
-            async with self._settled:
-                self._settled.notify_all()
+    def release(self, at_most_usd: float) -> None:
+        if self.budget_usd is not None and at_most_usd:
+            self._held.remove(at_most_usd)

@@ -99,6 +99,10 @@ class _Chat(Channel[ChatRequest, Reply]):
             characters,
         )
 
+    def is_metered(self, result: Reply) -> bool:
+        has_usage = result.input_tokens is not None and result.output_tokens is not None
+        return has_usage or result.stop == "too_long"
+
     def stand_in(self, request: ChatRequest) -> Reply:
         # As long as the limit allows, and its own, so that the calls that follow from it are counted.
         text = f"{digest(request)} {'and ' * request.max_tokens}"

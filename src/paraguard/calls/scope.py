@@ -1,5 +1,6 @@
 """Whose call this is. It travels with the task, so that no defense or judge has to pass it along."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,6 +13,7 @@ from paraguard.records import Usage
 class Scope:
     seed: str = ""  # sampled calls under different seeds are different calls
     usage: dict[str, Usage] = field(default_factory=dict)
+    since: float = field(default_factory=time.monotonic)  # older work is served first
 
 
 _current: ContextVar[Scope | None] = ContextVar("scope", default=None)

@@ -89,6 +89,7 @@ class OpenAIChat(ChatBackend):
         url = (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL) if base_url is None else base_url
         is_openai = str(url).rstrip("/") == OPENAI_URL
         self._endpoint = Endpoint.checked(url, timeout, api_key_env or (OPENAI_KEY if is_openai else None))
+        self.timeout = timeout
         self._model = str(model)
         self._limit_field = token_limit_field or ("max_completion_tokens" if is_openai else "max_tokens")
         self._extra_body = dict(extra_body or {})

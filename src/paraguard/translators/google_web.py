@@ -23,6 +23,7 @@ class GoogleWeb(TranslatorBackend):
 
     def __init__(self, base_url: str = "https://translate.google.com/m", timeout: float = 8) -> None:
         self._endpoint = Endpoint.checked(base_url, timeout)
+        self.timeout = timeout
 
     @property
     def identity(self) -> Mapping[str, Any]:

@@ -23,6 +23,7 @@ Answer = TypeVar("Answer")
 class JsonService(TranslatorBackend):
     def __init__(self, endpoint: Endpoint, headers: Mapping[str, str] | None = None) -> None:
         self._endpoint = endpoint
+        self.timeout = endpoint.timeout
         self._headers = {"Content-Type": "application/json", **(headers or {})}
         self._spellings: dict[str, str] = {}
         self._listing = asyncio.Lock()
