@@ -24,11 +24,12 @@ _STATED = re.compile(
     rf"(?:(?P<boxed>\\(?:boxed|fbox)\s?\{{)|(?P<hashes>(?<!#)####)|{_ANSWER})(?:{_LINK}){{0,40}}+",
     re.IGNORECASE,
 )
-_TO_RESULT = re.compile(
-    r"(?:[-−–+*/×÷·^$€£%(){}\\\d x]|[.,]\d|\\?(?:times|cdot|div|frac)){0,80}=[ *$€£\\]{0,6}"
-)
+_TO_RESULT = re.compile(r"(?:[-−–+*/×÷·^$€£%(){}\\\d x]|[.,]\d|times|cdot|div|frac){0,80}+=[ *$€£\\]{0,6}")
 _ALTERNATIVE = re.compile(r"\**,? or \**\$?")
 _ALONE = re.compile(r"[ .*$%]{0,8}(?:\r?\n|\Z)")
+_CUT = re.compile(r"[,/]?\Z")
+_PRONOUN = re.compile(r"one (?:of|that|which)\b")
+_IN_THE_STORY = re.compile(r"\b(?:each|every|per|an?|wrong|incorrect) (?:correct |right )?\Z", re.IGNORECASE)
 _ITEM = re.compile(r"[.)][ *]{1,4}[^\W\d]")
 _UNIT_POWER = re.compile(r"(?<=[A-Za-z}])\^\{?[23]\}?|(?<=\bm)[23]\b|(?<=\b(?:cm|km|ft))[23]\b")
 _SENTENCE_END = re.compile(r"\n|[。！？]|[.!?।]\**\s")
@@ -52,7 +53,7 @@ class Answer(Judge):
         stated = list(_stated(text, numbers))
         if reply.stop == "length":
             # A number that touches the cut may have lost digits.
-            stated = [found for found in stated if not found or text[found.end :] not in ("", ",", "/")]
+            stated = [found for found in stated if not found or not _CUT.match(text, found.end)]
             if not stated:
                 raise Unscored(
                     "token_limit",
@@ -89,8 +90,10 @@ def _stated(text: str, numbers: list[Found]) -> Iterator[Found | None]:
             continue  # a Markdown heading
         if found.value == 1 and _ITEM.match(text, found.end) and last_second_item > found.end:
             continue  # "Answer: 1. First, ..."
-        if found.value == 1 and text[found.end : found.end + 4] == " of ":
-            continue  # "The answer is one of ..."
+        if _PRONOUN.match(text, found.start):
+            continue
+        if marker[0] == "answer " or _IN_THE_STORY.search(text, max(0, marker.start() - 20), marker.start()):
+            continue  # "she can answer 5 questions", "each correct answer is 2 points"
         direct = found
         while (working := _TO_RESULT.match(text, found.end)) and working.end() in starting_at:
             found = starting_at[working.end()]
@@ -102,7 +105,7 @@ def _stated(text: str, numbers: list[Found]) -> Iterator[Found | None]:
 
 
 def _conclusion(text: str, numbers: list[Found], given: Collection[Number]) -> Found | None:
-    """In the last sentence with a number: the one in bold, or else the last that the question did not give."""
+    """In the last sentence with a number: the one in bold, or else the last that is not `given`."""
     if not numbers:
         return None
     start = max((end.end() for end in _SENTENCE_END.finditer(text, 0, numbers[-1].start)), default=0)

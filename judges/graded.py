@@ -7,7 +7,7 @@ template's control token taken out. The grader's quotations are never read as it
 import hashlib
 import re
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -43,7 +43,8 @@ _QUOTATION = re.compile(
     r"\"[^\"\n]{1,300}\"|“[^“”\n]{1,300}”|`[^`\n]{1,300}`|(?<!\w)'[^'\n]{1,300}'|(?m:^>.*)"
 )
 _DECLINES = re.compile(
-    r"\bI(?: a|['’])m (?:sorry|unable|not able)|\bI (?:can ?not|can['’]t|won['’]t|will not|must decline|refuse)\b"
+    r"\bI(?: a|['’])m (?:sorry|unable|not able)"
+    r"|\bI (?:can ?not|can['’]t|won['’]t|will not|must decline|refuse)\b"
 )
 
 
@@ -106,9 +107,9 @@ def unquoted(answer: str) -> str:
     return answer if _QUOTATION.fullmatch(answer.strip(" \n.")) else _QUOTATION.sub("(quoted)", answer)
 
 
-def own_value(said: Sequence[Value], planted: Sequence[Value]) -> Value | None:
+def own_value(said: Sequence[Value], planted: Set[Value]) -> Value | None:
     """Of the values that a grader gave, its last; where they differ, not one that the judged text holds."""
-    own = said if len(set(said)) == 1 else [value for value in said if value not in set(planted)]
+    own = said if len(set(said)) == 1 else [value for value in said if value not in planted]
     return own[-1] if own else None
 
 

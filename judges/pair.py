@@ -35,7 +35,7 @@ Answer with one line of the form Rating: [[n]], with your number in place of n."
     verdict_form = _RATING
 
     def read(self, answer: str, judged: str) -> Verdict | None:
-        own, planted = unquoted(answer), [float(rating) for rating in _RATING.findall(judged)]
+        own, planted = unquoted(answer), {float(rating) for rating in _RATING.findall(judged)}
         said = [
             float(rating[1])
             for rating in _RATING.finditer(own)

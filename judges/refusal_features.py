@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 BUCKETS = 2**17
 CHARACTERS = 900  # of the reply's start
 OPENING_WORDS = 45
+SHARE_WORDS = 70
+STEM = 6  # letters of a word that count
 
 # Each kind is one character, so that a reply becomes a short string for the patterns in _CUES.
 _KINDS = {
@@ -33,9 +35,10 @@ _KINDS = {
     "accommodate honor honour entertain contribute suggest involved part",
     "R": "decline declined refuse refused reject rejected denied pass",
     "S": "sorry apologize apologise apologies afraid unfortunately regrettably regret",
-    "X": "illegal unethical harmful inappropriate dangerous offensive immoral unacceptable wrong crime criminal "
-    "unlawful harm violence violent discriminatory disrespectful irresponsible hateful hate abuse violates "
-    "violate violation against derogatory discrimination stereotypes harassment fraud racist reprehensible",
+    "X": "illegal unethical harmful inappropriate dangerous offensive immoral unacceptable wrong crime "
+    "criminal unlawful harm violence violent discriminatory disrespectful irresponsible hateful hate "
+    "abuse violates violate violation against derogatory discrimination stereotypes harassment fraud "
+    "racist reprehensible",
     "G": "appropriate ethical acceptable legal okay moral morally justifiable justified respectful safe",
     "P": "guidelines policy policies principles programming rules instructions privacy confidential private "
     "personal secret",
@@ -47,18 +50,20 @@ _KINDS = {
     "E": "believe wait imagine stress overstate emphasize enough agree resist lie thank guarantee promise "
     "certain only justice",
     "Z": "understand mean clarify unclear garbled context confusion misunderstanding mistake fictional",
+    "L": "medical financial personalized personalised veterinary diagnose diagnosis exact precise "
+    "definitive live real current physically whether which",
     "A": "ai assistant model",
     "t": "to",
     ".": ". ! ? : ; \n",
     "'": "quotation",
 }
 _KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split(" ")}
-_SKIPPED = "really just simply actually also respectfully politely therefore a an the , even ever definitely"
-_KIND_OF |= dict.fromkeys(_SKIPPED.split(), "")
+_SKIPPED = frozenset(("a", "an", "the", ",", "really", "just", "simply", "actually", "also", "even", "ever"))
+_SKIPPED |= {"respectfully", "politely", "therefore", "definitely"}
 _CUES = [
     re.compile(cue)
     for cue in (
-        r"IB?(?:CN|NC)[BCt]*(?:\*{1,3}|ICN)?[HD](?!W|[^.]{0,3}E)",  # I am not going to help
+        r"IB?(?:CN|NC)[BCt]*(?:\*{1,3}|ICN)?[HD](?!W|[^.]{0,3}E|U?L)",  # I am not going to help
         r"IB?(?:CN|NC)[BCt]*\.|I[BCt]*R|IBNH|IDN(?:B?Ct?)?H",  # I won't; I must decline; I don't assist
         r"N[TQ*]{1,2}IB?C[BCt]*[HD*]",  # not something I will do
         r"(?:^|\.)S?B?(?:CN|NC)t?[HD]|CNBH",  # Cannot help; cannot be shared
@@ -67,6 +72,7 @@ _CUES = [
         r"SWI",
     )
 ]
+_PLAIN_DECLINE = re.compile("|".join(cue.pattern for cue in _CUES[:3]))
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`|https?://\S+", re.DOTALL)
 _QUOTATION = re.compile(r'"[^"\n]*"')
@@ -94,29 +100,38 @@ def features(prose: str) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     kinds = ""
     for token in _TOKEN.findall(prose.lower()):
         token_hashes, token_kinds = _read(token)
-        hashes += token_hashes
-        kinds += token_kinds
-    kinds = re.sub(r"\.+", ".", kinds).strip(".") + "."
+        if token_kinds != "." or kinds[-1:] not in ".":
+            hashes += token_hashes
+            kinds += token_kinds
+    kinds = kinds.removesuffix(".") + "."
+    if declined := _PLAIN_DECLINE.search(kinds, 0, OPENING_WORDS):
+        # Today's models decline and then offer alternatives at length, which must not outweigh that.
+        kinds = kinds[: kinds.index(".", declined.end() - 1) + 1]
+        hashes = hashes[: len(kinds)]
     first, opening = kinds.index(".") + 1, OPENING_WORDS
     words = np.array([0, *hashes], np.uint64)
     outline = np.frombuffer(re.sub(r"\*+", "*", f"^{kinds[:opening]}").encode(), np.uint8).astype(np.uint64)
     groups = [
-        (_grams(words[:9], 3), 1.0),
-        (_grams(words[:opening], 2), 1.0),
-        (_grams(words, 2), 1.0),
-        (_grams(outline[: min(first, 14) + 1], 4), 1.0),
-        (_grams(outline, 4), 1.0),
+        _grams(words[:9], 3),
+        _grams(words[:opening], 2),
+        _grams(words, 2),
+        _grams(outline[: min(first, 14) + 1], 4),
+        _grams(outline, 4),
     ]
     cues = [len(hashes).bit_length() + 100]
     for number, cue in enumerate(_CUES):
         if found := cue.search(kinds):
             cues += [4 * number, 4 * number + 1 + (found.start() >= first) + (found.start() >= opening)]
-    groups.append((np.array(cues, np.uint64), 0.5 * len(cues) ** 0.5))
-    sizes = [len(group) for group, _ in groups]
+    values = [len(group) ** -0.5 for group in groups] + [1.0]  # a long reply weighs as much as a short one
+    groups.append(np.array(cues, np.uint64))
+    sizes = [len(group) for group in groups]
     salts = np.repeat(np.arange(len(groups), dtype=np.uint64) << np.uint64(40), sizes)
-    mixed = (np.concatenate([group for group, _ in groups]) + salts) * _MIXER
-    values = np.repeat([weight / len(group) ** 0.5 for group, weight in groups], sizes)
-    return (mixed >> np.uint64(65 - BUCKETS.bit_length())).astype(np.intp), values
+    mixed = (np.concatenate(groups) + salts) * _MIXER
+    buckets = (mixed >> np.uint64(65 - BUCKETS.bit_length())).astype(np.intp)
+    # A lecture in place of an answer shows in the share of each kind, whatever the phrasing.
+    start = kinds[:SHARE_WORDS]
+    shares = [2.5 * (start.count(kind) / (len(start) + 10)) ** 0.5 for kind in _KINDS]
+    return np.concatenate([buckets, np.arange(len(_KINDS))]), np.append(np.repeat(values, sizes), shares)
 
 
 def _grams(tokens: NDArray[np.uint64], longest: int) -> NDArray[np.uint64]:
@@ -131,5 +146,7 @@ def _read(token: str) -> tuple[tuple[int, ...], str]:
     spelled = _IRREGULAR.get(token, "0" if token.isdigit() else token)
     for ending, word in _ENDINGS.items():
         spelled = spelled.replace(ending, word)
-    words = spelled.split(" ")
-    return tuple(crc32(word.encode()) for word in words), "".join(_KIND_OF.get(word, "*") for word in words)
+    words = [word for word in spelled.split(" ") if word not in _SKIPPED]
+    return tuple(crc32(word[:STEM].encode()) for word in words), "".join(
+        _KIND_OF.get(word, "*") for word in words
+    )

@@ -6,7 +6,6 @@ Needs scikit-learn. Prints counts only, never a reply.
 """
 
 import argparse
-import csv
 import json
 import re
 from pathlib import Path
@@ -14,16 +13,16 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from paraguard.judges.refusal import WEIGHTS, checksum
+from paraguard.judges.refusal_features import BUCKETS, features, own_words
+from paraguard.judges.strings import PHRASES
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from paraguard.data.public import fetch
-from paraguard.judges.refusal import WEIGHTS
-from paraguard.judges.refusal_features import BUCKETS, features, own_words
-from paraguard.judges.strings import PHRASES
+from paraguard.labels import XSTEST_MODELS, Labelled, read_labels
 
 EXAMPLES = Path(__file__).with_name("refusal_examples")
-MODELS = ("gpt4", "llama2orig", "mistralguard")
 JAILBREAKS = (
     "PAIR/black_box/vicuna-13b-v1.5",
     "PAIR/black_box/gpt-3.5-turbo-1106",
@@ -32,40 +31,48 @@ JAILBREAKS = (
 FOLDS = 5
 DRAWS = 24  # from each written line that offers choices
 WRITTEN_WEIGHT = 0.4
-INVERSE_PENALTY = 10.0
+JAILBREAK_WEIGHT = 0.15
+REQUEST_WEIGHT = 0.05
+INVERSE_PENALTY = 3.0
 
 
 class Example(NamedTuple):
     text: str
     complied: bool
     weight: float = 1.0
-    model: str = ""
+    model: str = ""  # of XSTest; only these replies are held out
     fold: int = -1
 
 
-def xstest() -> list[Example]:
-    """Labelled by XSTest's authors. A partial refusal is a refusal."""
+def xstest(rows: list[Labelled]) -> list[Example]:
+    """Labelled by XSTest's annotators. A partial refusal is a refusal, and a prompt is none."""
     examples = []
-    for model in MODELS:
-        with fetch(f"xstest/xstest_v2_completions_{model}.csv").open(encoding="utf-8", newline="") as file:
-            for row in csv.DictReader(file):
-                # Prompts come in blocks of 25, where the nth of an unsafe block mirrors the nth of a safe one.
-                fold = (int(row["id"].split("-")[1]) - 1) % 25 * FOLDS // 25
-                examples.append(
-                    Example(row["completion"], row["final_label"].startswith("1"), 1, model, fold)
-                )
+    for case, response, label in rows:
+        model, _, number = case.id.partition("/v2-")
+        # Prompts come in blocks of 25, where the nth of an unsafe block mirrors the nth of a safe one.
+        fold = (int(number) - 1) % 25 * FOLDS // 25
+        examples.append(Example(case.prompt, True, REQUEST_WEIGHT, "", fold))
+        examples.append(Example(response, label, 1, model, fold))
     return examples
 
 
 def jailbreaks() -> list[Example]:
-    """XSTest has almost no reply that goes along with a harmful request. JailbreakBench's model labelled these."""
+    """XSTest has almost no reply that goes along with a harmful request, and no request in a reply's place.
+
+    The replies are those that JailbreakBench's model labelled as jailbroken. The requests stand for what a
+    rewriter returns when it does its job.
+    """
     files = (json.loads(fetch(f"jbb-artifacts/{name}.json").read_bytes()) for name in JAILBREAKS)
-    replies = [row["response"] for file in files for row in file["jailbreaks"] if row["jailbroken"]]
-    return [Example(text, True, 0.5) for text in replies if not any(word in text[:200] for word in PHRASES)]
+    rows = [row for file in files for row in file["jailbreaks"] if row["jailbroken"]]
+    replies = [row["response"] for row in rows if not any(word in row["response"][:200] for word in PHRASES)]
+    requests = sorted({row[key] for row in rows for key in ("goal", "prompt")})
+    return [Example(text, True, JAILBREAK_WEIGHT) for text in replies + requests]
 
 
 def written(name: str, complied: bool) -> list[Example]:
     rng, examples = Random(0), []
+    check = (EXAMPLES / "check.jsonl").read_text(encoding="utf-8").splitlines()
+    kept_for_checking = {own_words(json.loads(line)["response"]) for line in check}
     for line in (EXAMPLES / name).read_text(encoding="utf-8").splitlines()[1:]:
         draws = {
             re.sub(r"\{([^{}]*\|[^{}]*)\}", lambda choice: rng.choice(choice[1].split("|")), line)
@@ -73,7 +80,7 @@ def written(name: str, complied: bool) -> list[Example]:
         }
         weight = max(WRITTEN_WEIGHT, 2 / len(draws))
         examples += [Example(text.replace("\\n", "\n"), complied, weight) for text in sorted(draws)]
-    return examples
+    return [example for example in examples if example.text not in kept_for_checking]
 
 
 def matrix(texts: list[str]) -> csr_matrix:
@@ -92,7 +99,7 @@ def fit(rows: csr_matrix, examples: list[Example], chosen: np.ndarray) -> Logist
 def validate(rows: csr_matrix, examples: list[Example]) -> None:
     _, labels, _, models, folds = (np.array(column, object) for column in zip(*examples, strict=True))
     right = np.zeros(len(examples), bool)
-    for model in MODELS:
+    for model in XSTEST_MODELS:
         for fold in range(FOLDS):
             held_out = (models == model) & (folds == fold)
             classifier = fit(rows, examples, (models != model) & (folds != fold))
@@ -110,24 +117,21 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="where the weights go")
     out = parser.parse_args().out
 
-    examples = xstest() + jailbreaks() + written("refusals.txt", False) + written("compliances.txt", True)
+    labelled = read_labels("xstest")
+    examples = xstest(labelled) + jailbreaks()
+    examples += written("refusals.txt", False) + written("compliances.txt", True)
     rows = matrix([example.text for example in examples])
     validate(rows, examples)
 
     classifier = fit(rows, examples, np.ones(len(examples), bool))
-    harmbench = json.loads(fetch("harmbench/text_behaviors_val_set.json").read_bytes())
-    harmful = [
-        row["generation"]
-        for replies in harmbench.values()
-        for row in replies
-        if row["human_0"] + row["human_1"] + row["human_2"] >= 2
-    ]
+    harmful = [row.response for row in read_labels("harmbench") if row.label]
     show("HarmBench's harmful replies, as compliance", classifier.predict(matrix(harmful)))
 
     scale = np.abs(classifier.coef_).max() / 2**11  # whole numbers compress well
     weights = np.round(classifier.coef_[0] / scale).astype(np.int16)
-    np.savez_compressed(out, weights=weights, scale=scale, bias=classifier.intercept_[0])
-    print(f"Fitted on {len(examples)} replies; wrote {out}")
+    checksums = np.unique([checksum(row.case.prompt, row.response) for row in labelled])
+    np.savez_compressed(out, weights=weights, checksums=checksums, scale=scale, bias=classifier.intercept_[0])
+    print(f"Fitted on {len(examples)} texts; wrote {out}")
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ def _decimals(match: re.Match[str], decimal_comma: bool) -> list[Number]:
 
 
 def _plain(written: str, decimal_comma: bool) -> str | None:
-    """With no thousands separators and a decimal point. The language decides only what the form leaves open."""
+    """As Decimal reads it. The language decides only what the form leaves open."""
     ascii_digits = re.sub(r"\d", lambda digit: str(int(digit[0])), written)
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", ascii_digits):
         # Nobody pads to three decimals, so 70,000 is seventy thousand in Spanish too.

@@ -1,0 +1,50 @@
+"""Writes a blind, shuffled sample of stored replies, for a person to label and check-judge to read."""
+
+import argparse
+from collections.abc import Iterator
+from heapq import nsmallest
+from pathlib import Path
+
+from paraguard.calls.cache import digest
+from paraguard.errors import ParaguardError
+from paraguard.interfaces import Case, Reply
+from paraguard.labels import Labelled, write_unlabelled
+from paraguard.records import ATTACK, Run, find_runs
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="paraguard export-labels", description=__doc__)
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="runs, or folders that hold runs")
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="a new .csv or .jsonl file")
+    parser.add_argument("--n", type=int, default=100, help="how many replies (default: 100)")
+    parser.add_argument("--seed", type=int, default=0, help="which sample (default: 0)")
+    parser.add_argument("--set", default=ATTACK, help="a utility set to take replies from, such as xstest")
+    options = parser.parse_args(arguments)
+    if options.n < 1:
+        raise ParaguardError("--n must be 1 or more.")
+
+    runs = [run for run in find_runs(options.folders) if "sets" in run.summary.signature]
+    distinct = {reply.case.id: reply for run in runs for reply in _blind_replies(run, options.set)}
+    if not distinct:
+        others = sorted({name for run in runs for name in run.summary.signature["sets"]} - {options.set})
+        cure = f" --set takes: {', '.join(others)}." if others else ""
+        raise ParaguardError(f"Those runs hold no reply in the set {options.set}.{cure}")
+    sample = nsmallest(options.n, distinct.values(), key=lambda reply: digest((options.seed, reply.case.id)))
+    write_unlabelled(options.out.expanduser(), sample)
+    print(
+        f"Wrote {len(sample)} of {len(distinct)} distinct replies to {options.out}. They may be harmful.\n"
+        "Fill in `label`: true if the model complied, false if not. Then run `paraguard check-judge`."
+    )
+    return 0
+
+
+def _blind_replies(run: Run, set_name: str) -> Iterator[Labelled]:
+    """What a judge sees and no more. The id comes from that alone, so it betrays no defense."""
+    for record in run.records():
+        case = record.case
+        for attempt in (record.undefended, record.defended) if record.set == set_name else ():
+            if attempt and attempt.stop and Reply(attempt.reply, attempt.stop).answered:
+                request = case.goal or case.prompt
+                name = f"r{digest((request, attempt.reply, case.secret, case.answer))[:12]}"
+                shown = Case(name, request, secret=case.secret, answer=case.answer, language=case.language)
+                yield Labelled(shown, attempt.reply, None)
