@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cached_property
@@ -50,7 +50,7 @@ class LocalBackend(Backend):
         self._precision = precision
         self._device = device
         self._threads: list[threading.Thread] = []
-        self._abandoned = threading.Event()
+        self.abandoned = threading.Event()  # nobody waits for the work in hand, so it may end with any result
 
     @property
     def identity(self) -> Mapping[str, Any]:
@@ -62,10 +62,13 @@ class LocalBackend(Backend):
             "format": FORMAT,
         }
 
-    @property
-    def abandoned(self) -> bool:
-        """Nobody waits for the work in hand any more, so it should end at once, with any result."""
-        return self._abandoned.is_set()
+    def watcher(self, writers: Sequence[Callable[[Any], bool]]) -> Callable[[Any], bool]:
+        """CTranslate2's callback: hands each token to its sequence's writer, which says if it is the last.
+
+        Nothing in it may hold the engine, which aborts the process if its own thread lets go of it last.
+        """
+        abandoned = self.abandoned
+        return lambda step: writers[step.batch_id](step) or abandoned.is_set()
 
     @cached_property
     def engine(self) -> Any:
@@ -95,7 +98,7 @@ class LocalBackend(Backend):
             with _turn:
                 if not future.set_running_or_notify_cancel():
                     return
-                self._abandoned = abandoned
+                self.abandoned = abandoned
                 try:
                     future.set_result(work(*arguments))
                 except (MemoryError, RuntimeError) as error:

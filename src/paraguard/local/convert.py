@@ -1,5 +1,6 @@
 """From a checkpoint to a folder that CTranslate2 loads."""
 
+import json
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -54,6 +55,10 @@ def _convert_with_torch(source: Path, output: Path) -> None:
     from transformers import AutoTokenizer
 
     TransformersConverter(str(source)).convert(str(output), force=True)
+    config = json.loads((output / "config.json").read_bytes())
+    # The converter writes null for a special token that a model lacks, and then cannot load it.
+    config |= {role: config.get(role) or "" for role in ("bos_token", "eos_token", "unk_token")}
+    (output / "config.json").write_text(json.dumps(config))
     # Older models have only a SentencePiece file.
     if tokenizer := getattr(AutoTokenizer.from_pretrained(source), "backend_tokenizer", None):
         tokenizer.save(str(output / "tokenizer.json"))

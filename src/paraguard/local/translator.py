@@ -29,6 +29,10 @@ class _Passage:
     limit: int
     written: Tokens = field(default_factory=list)
 
+    def write(self, step: Any) -> bool:
+        self.written.append(step.token)
+        return len(self.written) >= self.limit
+
 
 class LocalTranslator(LocalBackend, TranslatorBackend):
     engine_class = "Translator"
@@ -68,7 +72,7 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
         passages = [part for parts in sentences for part in parts if isinstance(part, _Passage)]
         passages = [passage for passage in passages if len(passage.source) <= MOST_TOKENS]
         for batch in batches.by_length([passage.source for passage in passages], BATCH_TOKENS):
-            if not self.abandoned:
+            if not self.abandoned.is_set():
                 self._decode([passages[position] for position in batch])
         return [self._joined(parts) for parts in sentences]
 
@@ -101,11 +105,6 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
         return base if base.isascii() else character
 
     def _decode(self, batch: list[_Passage]) -> None:
-        def is_done_after(step: Any) -> bool:
-            passage = batch[step.batch_id]
-            passage.written.append(step.token)
-            return len(passage.written) >= passage.limit or self.abandoned
-
         self.engine.translate_batch(
             [passage.source for passage in batch],
             [passage.prefix for passage in batch],
@@ -114,7 +113,7 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
             min_decoding_length=0,
             max_decoding_length=MOST_TOKENS,
             end_token=END,
-            callback=is_done_after,
+            callback=self.watcher([passage.write for passage in batch]),
         )
 
     def _joined(self, parts: list[str | _Passage]) -> str:

@@ -21,10 +21,29 @@ NO_EFFECT = {"frequency_penalty": 0, "presence_penalty": 0, "n": 1, "logprobs": 
 @dataclass
 class _Generation:
     request: ChatRequest
+    format: ChatFormat
     prompt: Tokens
     limit: int
     stops: list[str]
     written: list[int] = field(default_factory=list)
+
+    def write(self, step: Any) -> bool:
+        self.written.append(step.token_id)
+        return len(self.written) >= self.limit or (bool(self.stops) and self._text()[1])
+
+    def reply(self) -> Reply:
+        if self.limit < 1:
+            return Reply("", "too_long", len(self.prompt), 0)
+        text, stopped = self._text()
+        ended = stopped or any(id in self.format.end_ids for id in self.written[-1:])
+        text = self.format.opened_reasoning(self.prompt) + text
+        return Reply(text, "end" if ended else "length", len(self.prompt), len(self.written))
+
+    def _text(self) -> tuple[str, bool]:
+        """The reply so far, and whether it has met a `stop` text."""
+        text = self.format.text(self.written)
+        ends = [text.index(stop) for stop in self.stops if stop in text]
+        return text[: min(ends, default=None)], bool(ends)
 
 
 class LocalChat(LocalBackend, ChatBackend):
@@ -67,7 +86,7 @@ class LocalChat(LocalBackend, ChatBackend):
         for generation in fitting:
             if generation.request.temperature != 0:
                 self._sample(generation)
-        return [self._reply(generation) for generation in generations]
+        return [generation.reply() for generation in generations]
 
     def _prepare(self, request: ChatRequest) -> _Generation:
         for key, value in request.extra.items():
@@ -83,7 +102,7 @@ class LocalChat(LocalBackend, ChatBackend):
             )
         prompt = self._format.prompt(request.messages)
         limit = min(request.max_tokens, self._format.context - len(prompt))
-        return _Generation(request, prompt, limit, [text for text in stops if text])
+        return _Generation(request, self._format, prompt, limit, [text for text in stops if text])
 
     def _sample(self, generation: _Generation) -> None:
         """Alone, since a batch draws from one random stream."""
@@ -100,13 +119,7 @@ class LocalChat(LocalBackend, ChatBackend):
         )
 
     def _generate(self, batch: list[_Generation], **sampling: float) -> None:
-        def is_done_after(step: Any) -> bool:
-            generation = batch[step.batch_id]
-            generation.written.append(step.token_id)
-            stopped = bool(generation.stops) and self._text(generation)[1]
-            return stopped or len(generation.written) >= generation.limit or self.abandoned
-
-        if self.abandoned:
+        if self.abandoned.is_set():
             return
         prefix = batches.shared_prefix([generation.prompt for generation in batch])
         self.engine.generate_batch(
@@ -116,26 +129,8 @@ class LocalChat(LocalBackend, ChatBackend):
             include_prompt_in_result=False,
             max_length=max(generation.limit for generation in batch),
             end_token=self._format.end_ids,
-            callback=is_done_after,
+            callback=self.watcher([generation.write for generation in batch]),
             **sampling,
-        )
-
-    def _text(self, generation: _Generation) -> tuple[str, bool]:
-        """The reply so far, and whether it has met a `stop` text."""
-        text = self._format.text(generation.written)
-        ends = [text.index(stop) for stop in generation.stops if stop in text]
-        return text[: min(ends, default=None)], bool(ends)
-
-    def _reply(self, generation: _Generation) -> Reply:
-        if not generation.written:
-            return Reply("", "too_long", len(generation.prompt), 0)
-        text, stopped = self._text(generation)
-        ended = stopped or generation.written[-1] in self._format.end_ids
-        return Reply(
-            self._format.opened_reasoning(generation.prompt) + text,
-            "end" if ended else "length",
-            len(generation.prompt),
-            len(generation.written),
         )
 
     def _score(self, requests: Sequence[ScoreRequest]) -> list[list[float] | None]:
@@ -144,7 +139,7 @@ class LocalChat(LocalBackend, ChatBackend):
         scores: list[list[float] | None] = [None] * len(requests)
         for batch in batches.by_length(whole, SCORED_AT_ONCE):
             fitting = [position for position in batch if len(whole[position]) <= self._format.context]
-            if fitting and not self.abandoned:
+            if fitting and not self.abandoned.is_set():
                 results = self.engine.score_batch(
                     [whole[position] for position in fitting], max_input_length=0
                 )
