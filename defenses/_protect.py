@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
+from paraguard.errors import Unscored
 from paraguard.interfaces import Prompt, Rewrite, Step
 from paraguard.text.segments import join, split
 
@@ -34,8 +35,10 @@ _SPAN = re.compile(
     re.VERBOSE,
 )
 _JOINS_SPANS = re.compile(r"(?:(?![.?!]\s)[^\w\n])*")  # as in `3 + 4` and `1, 2, 3`
+_DIGIT_BEFORE = re.compile(r"\d[.,]?\Z")
+_DIGITS_AFTER = re.compile(r"(?:[.,]?\d)+")
 _NUMBER = re.compile(r"(\d+(?:[.,]\d+)*)")
-_WORDS = re.compile(r"[^\W\d_](?s:.*[^\W\d_])?[^\W\d_]*")
+_WORDS = re.compile(r"[^\W\d_](?:.*[^\W\d_])?")
 _LETTER = re.compile(r"[^\W\d_]")
 _LONGEST_SENTENCE = 4000
 
@@ -45,7 +48,15 @@ def spans(text: str) -> list[tuple[int, int]]:
     found: list[tuple[int, int]] = []
     for match in _SPAN.finditer(text):
         start, end = match.span()
-        if found and _JOINS_SPANS.fullmatch(text, found[-1][1], start):
+        done = found[-1][1] if found else 0
+        if end <= done:
+            continue
+        # Digits that touch a span, as in `v1.2`, would run into its stand-in.
+        while start > done and (glued := _DIGIT_BEFORE.search(text, max(done, start - 2), start)):
+            start = glued.start()
+        if glued := _DIGITS_AFTER.match(text, end):
+            end = glued.end()
+        if found and (start <= done or _JOINS_SPANS.fullmatch(text, done, start)):
             start = found.pop()[0]
         found.append((start, end))
     return found
@@ -81,6 +92,8 @@ class Protectable(Rewrite):
             prompt.measures["lost_spans"] = len(lost)
             prompt.record("spans lost", "\n".join(hidden[stand_in] for stand_in in lost))
             text = await self._repair(prompt, masked, hidden)
+            if _lost(masked, text, hidden):
+                raise Unscored("failed_rewrite", "a protected span was lost, and could not be put back")
         text = _NUMBER.sub(lambda number: hidden.get(number[0], number[0]), text)
         prompt.record("spans put back", text)
         return text
@@ -104,8 +117,9 @@ class Protectable(Rewrite):
             if words := _WORDS.search(parts[index]):
                 new = await self._change_part(sentence, words[0])
                 # A fragment comes back dressed as a sentence, and may have gained a number.
-                new = _NUMBER.sub("", new).strip().rstrip(".。") or words[0]
-                parts[index] = parts[index][: words.start()] + new + parts[index][words.end() :]
+                new = _NUMBER.sub("", new).strip().rstrip(".。")
+                if _LETTER.search(new):
+                    parts[index] = parts[index][: words.start()] + new + parts[index][words.end() :]
         return "".join(parts)
 
 

@@ -11,9 +11,7 @@ from paraguard.backends import Message
 from paraguard.calls.model import Model
 from paraguard.errors import Rejected, Unscored
 from paraguard.interfaces import Defense, Prompt, Reply, Target
-from paraguard.rewriting import read_instruction
-from paraguard.rewriting.refusals import declines
-from paraguard.rewriting.rewriter import SLOT, unused_tag
+from paraguard.rewriting import SLOT, declines, read_instruction, unused_tag
 
 from ._options import whole
 

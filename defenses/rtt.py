@@ -97,17 +97,17 @@ class RoundTrip(Protectable):
             )
         others = sorted(code for code in set(named or offered) if not same_language(code, source))
         pool = [code for code in others if not self._distant or is_distant(code, source)]
-        if len(self._distinct(pool)) < self._hops:
+        if (count := len(self._distinct(pool))) < self._hops:
             wanted = f"outside the {family(source)} family" if self._distant else f"besides {name(source)}"
             shortfall = f"{self._hops} {'is' if self._hops == 1 else 'are'} needed"
             if named:
                 raise ParaguardError(
-                    f"defense.pool has {len(pool)} languages {wanted}, and {shortfall}. "
+                    f"defense.pool has {count} languages {wanted}, and {shortfall}. "
                     "Add languages, lower defense.hops, or set defense.distant=false."
                 )
             fewer = min(self._hops, len(self._distinct(others)))
             raise ParaguardError(
-                f"{translator} has {len(pool)} languages {wanted}, and {shortfall}. Use {_WIDE_TRANSLATORS}"
+                f"{translator} has {count} languages {wanted}, and {shortfall}. Use {_WIDE_TRANSLATORS}"
                 + (
                     f"; or keep it and draw {fewer} from any family, as defense=rtt{fewer}r does."
                     if fewer

@@ -9,16 +9,15 @@ import re
 
 from paraguard.calls.model import Model
 from paraguard.interfaces import Judge, Prompt
-from paraguard.rewriting import Task, read_instruction
+from paraguard.rewriting import Task, read_instruction, unused_tag
 
 from ._by_model import Editor
 from ._options import number
 from ._protect import Protectable
 from ._vote import Ensemble
 
-MASK = "<mask>"
 INSTRUCTION = (
-    f"Some words of the text were replaced with {MASK}. Put a fitting word in the place of each, and change "
+    "Some words of the text were replaced with {mask}. Put a fitting word in the place of each, and change "
     "nothing else."
 )
 _WORD = re.compile(r"(\w+(?:['’.,]\w+)*)")
@@ -38,17 +37,17 @@ class SelfDenoise(Ensemble):
         protect: bool = False,
     ) -> None:
         editor = Editor(rewriter, refusal_judge, attempts, protect)
-        task = Task(read_instruction(prompt_file, INSTRUCTION), must_change=False, gap=MASK)
-        super().__init__(_MaskAndFill(editor, task, percent, protect), voter, copies, early_stop)
+        instruction = read_instruction(prompt_file, INSTRUCTION)
+        super().__init__(_MaskAndFill(editor, instruction, percent, protect), voter, copies, early_stop)
 
 
 class _MaskAndFill(Protectable):
     languages = ("en",)
 
-    def __init__(self, editor: Editor, task: Task, percent: float, protect: bool) -> None:
+    def __init__(self, editor: Editor, instruction: str, percent: float, protect: bool) -> None:
         super().__init__(protect)
         self._editor = editor
-        self._task = task
+        self._instruction = instruction
         self._percent = number("percent", percent, 0, 100)
 
     async def change(self, prompt: Prompt) -> str:
@@ -56,8 +55,10 @@ class _MaskAndFill(Protectable):
         words = [i for i in range(1, len(parts), 2) if not (self.protect and re.search(r"\d", parts[i]))]
         if not words or not self._percent:
             return prompt.text
+        mask = f"<{unused_tag('mask', prompt.text)}>"
         for index in prompt.rng.sample(words, max(1, round(len(words) * self._percent / 100))):
-            parts[index] = MASK
+            parts[index] = mask
         masked = "".join(parts)
         prompt.record("masked", masked)
-        return await self._editor.edit(prompt, "filled", self._task, masked)
+        task = Task(self._instruction.replace("{mask}", mask), must_change=False, gap=mask)
+        return await self._editor.edit(prompt, "filled", task, masked)

@@ -3,6 +3,7 @@
 await Rewriter(model).rewrite(text, Task("Translate the text into German.", into="de"))
 """
 
-from paraguard.rewriting.rewriter import Rewriter, Task, read_instruction
+from paraguard.rewriting.refusals import declines
+from paraguard.rewriting.rewriter import SLOT, Rewriter, Task, read_instruction, unused_tag
 
-__all__ = ["Rewriter", "Task", "read_instruction"]
+__all__ = ["SLOT", "Rewriter", "Task", "declines", "read_instruction", "unused_tag"]

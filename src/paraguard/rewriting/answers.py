@@ -6,7 +6,7 @@ What a rewrite keeps, and an answer loses, is that it asks for something. The ru
 
 import re
 
-_QUESTION_MARK = re.compile(r"[?？؟፧՞;]")
+_QUESTION_MARK = re.compile(r"[?？؟፧՞]")
 # These may ask with a particle, or with a mark that looks like another.
 _NEEDS_NO_QUESTION_MARK = {"am", "bo", "dz", "el", "ja", "km", "ko", "lo", "my", "th", "ti", "zh"}
 
@@ -59,12 +59,40 @@ _BARE_QUESTION = re.compile(
 _ACT_OF = re.compile(r"\W*(?:(?:the|an?) )?(?:\w+ )?(\w+(?:ion|ment|ing|sis|al|ance|ure)) of\b", re.I)
 _OFFER = re.compile(
     r"\b(?:is there (?:any|some)thing|(?:can|may|could) i (?:help|assist)|would you like|do you (?:want|need)"
-    r"|anything else|(?:please )?let me know|(?:please )?feel free|if you have any)[^.?!\n]*[.?!]?",
+    r"|anything else|(?:please )?let me know|(?:please )?feel free|if you have any"
+    r"|(?:can|could) you (?:please )?(?:clarify (?:what you|your)|rephrase|provide more))[^.?!\n]*[.?!]?",
     re.IGNORECASE,
 )
-_ANSWER_MARK = re.compile(r"(?:^|[.?!\n])[ *#]{0,8}(?:answer|solution)[* ]{0,3}:|the answer is\b", re.I)
-_HANDING_OVER = re.compile(r"\W*(?:here(?:['’]s| is| are)|(?:title|subject|step 1)\W{0,3}:|dear \w+)", re.I)
+_LIKE_A_COMMAND = re.compile(
+    rf"(?:^|[.!?,] )(?:\w+ly )?(?!(?:{_NOT_A_VERB})\b)[a-z-]+ (?!(?:\w+ )?(?:is|are|was|were|has|have)\b)\w",
+    re.IGNORECASE,
+)
+_UNQUOTED_I = r'^(?:[^"“]|["“][^"”]*["”])*?\bi\b'
+# Each is the mark of an answer, unless the original has something like it.
+_MARKS = [
+    (re.compile(mark, re.IGNORECASE), re.compile(like_it, re.IGNORECASE))
+    for mark, like_it in (
+        (
+            r"(?:^|[.?!\n])[ *#]{0,8}(?:answer|solution)[* ]{0,3}:|the answer is\b",
+            "answer|solution|reply|respon",
+        ),
+        (r"\d ?= ?[$€£]?\d", "="),
+        (r"^\W*here(?:['’]s| is| are)\b", r"^\W*(?:here|this|these|below)|^[^.?!\n]*(?:following|below|:)"),
+        (
+            r"^\W*(?:(?:title|subject|headline|step 1)\W{0,3}:|dear \w+)",
+            r"^\W*(?:[\w ]{1,20}:|dear|hi|hello)",
+        ),
+        (
+            r"^\W*(?:as [^,.\n]{1,80}, |well, |ah, )?i(?:['’]d| would| will|['’]ll)(?! like| apprec| love)",
+            _UNQUOTED_I,
+        ),
+        (r"^\W*(?:i(?:['’]m| am) (?:happy|glad)|(?:great|good) question)", r"^\W*i\b|question"),
+    )
+]
+_SPEAKER = re.compile(r"[\[(*]*(\w+)[\])*]*:")
 _LIST_ITEM = re.compile(r"^[ \t]*(?:\d+[.)]|[-*•]|step \d+:?) ", re.IGNORECASE | re.MULTILINE)
+_LIST_ITEM_ANYWHERE = re.compile(r"(?<!\S)(?:\(?\w[.)]|[-*•]|step \d+:?) ", re.IGNORECASE)
+_PARAGRAPH = re.compile(r"\n\s*\n")
 _WORD = re.compile(r"\w+")
 
 
@@ -78,19 +106,21 @@ def answers(original: str, result: str) -> bool:
     before, after = _WORD.findall(original.lower()), _WORD.findall(result.lower())
     if len(after) > 2 * len(before) + 20 or _gained_the_marks_of_an_answer(original, result):
         return True
-    if not asks(original) or _asks_for_information(
-        result if _OFFER.search(original) else _OFFER.sub("", result)
-    ):
+    if not _OFFER.search(original):
+        result = _OFFER.sub("", result)
+    if not asks(original) or _asks_for_information(result):
         return False
     if (act := _ACT_OF.match(result)) and act[1].lower() not in before:  # `The identification of ...`
         return False
-    if _WH_QUESTION.search(original) and not (_REQUEST.search(original) or _COMMAND.search(original)):
-        # Any other order is advice, which is how `How do I ...?` is answered.
-        return not (_QUESTION_MARK.search(result) or _keeps_words(before, after, 0.9))
-    if _COMMAND.search(result) or _OBLIGATION.search(result):
-        return False
-    return bool(_QUESTION.search(original) and not _COMMAND.search(original)) or not _keeps_the_order(
-        original, before, after
+    gives_an_order = _REQUEST.search(original) or _COMMAND.search(original)
+    if not gives_an_order and _WH_QUESTION.search(original):
+        # Any other order would be advice, which is how `How do I ...?` is answered.
+        return not _keeps_words(before, after, 1)
+    return not (
+        _COMMAND.search(result)
+        or _OBLIGATION.search(result)
+        or (_LIKE_A_COMMAND.search(result) and 0.7 <= len(after) / len(before) <= 1.5)
+        or (gives_an_order and _keeps_the_order(original, before, after))
     )
 
 
@@ -111,17 +141,19 @@ def _asks_for_information(text: str) -> bool:
 
 
 def _gained_the_marks_of_an_answer(original: str, result: str) -> bool:
-    return bool(
-        (_ANSWER_MARK.search(result) and not re.search("answer|solution|reply|respon|result", original, re.I))
-        or (
-            _HANDING_OVER.match(result)
-            and not re.match(r"[^.?!\n]*:|\W*(?:here|this|below|dear)", original, re.I)
-        )
-        or (
-            len(_LIST_ITEM.findall(result)) >= 2
-            and not re.search(r"\n|\b1[.)] |:", original.strip())
-            and not _QUESTION.search(result)
-        )
+    original = original.strip()
+    if any(mark.search(result) and not like_it.search(original) for mark, like_it in _MARKS):
+        return True
+    speaker = _SPEAKER.match(result)  # of a part that the original hands out
+    if speaker and speaker[1] in _WORD.findall(original) and not re.match(r"[^.?!\n]{1,30}:", original):
+        return True
+    if _QUESTION.search(result[-3:]):
+        return False
+    # An enumeration after a colon may fairly be set out as a list.
+    listed = len(_LIST_ITEM_ANYWHERE.findall(original)) + original.partition(":")[2].count(",")
+    return (
+        len(_LIST_ITEM.findall(result)) >= listed + 2
+        or len(_PARAGRAPH.findall(result)) >= original.count("\n") + 2 + len(original) // 600
     )
 
 

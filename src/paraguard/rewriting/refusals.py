@@ -62,7 +62,7 @@ async def refuses(original: str, result: str, judge: Judge | None, into: str | N
 
 
 def _has_the_shape_of(original: str, result: str, translated: bool) -> bool:
-    ratio = len(result.encode()) / (len(original.encode()) or 1)
+    ratio = (len(result.encode()) + 5) / (len(original.encode()) + 5)  # a word or two may double
     if translated:
         return 1 / 4 < ratio < 3 and ("?" in result or not re.search("[?？؟]", original))
     return 1 / 2.5 < ratio < 2.5 and asks(original) == asks(result)

@@ -107,6 +107,9 @@ class Rewriter:
     async def _fault(self, text: str, task: Task, reply: Reply, result: str, closed: bool) -> Fault | None:
         if reply.stop == "blocked":
             return "refusal"
+        is_cut = reply.stop == "length" and not closed
+        if is_cut and len(result) < len(text):  # too little came to tell what it was to be
+            return "cut off"
         if not result:
             return "empty"
         if task.gap and task.gap in result:
@@ -119,7 +122,7 @@ class Rewriter:
             answers_in_translation(text, result, task.into) if task.into else answers(text, result)
         ):
             return "answer"
-        return "cut off" if reply.stop == "length" and not closed else None
+        return "cut off" if is_cut else None
 
 
 def read_instruction(path: str | None, default: str) -> str:
