@@ -27,7 +27,8 @@ class Limiter:
         self._refused_at: float | None = None  # the limit that the last refusal showed
         self._most = 0  # in flight at an answer, since all was last refused
         self._closed_at: float | None = None
-        self._reopens_at = self._first_pause = 0.0
+        self._first_pause = 0.0
+        self._next_step: asyncio.TimerHandle | None = None
         self._horizon = (timeout or USUAL_TIMEOUT) / 2
         self._load = self._seconds = 0.0
         self._in_time = min(START, self._ceiling)
@@ -40,24 +41,20 @@ class Limiter:
         """`load` is how many were in flight when it was sent, itself included."""
         self._load, self._seconds = MEMORY * self._load + load, MEMORY * self._seconds + max(seconds, 1e-6)
         self._in_time = min(self._ceiling, math.ceil(self._horizon * self._load / self._seconds))
-        if self._closed_at is not None:  # a new minute's allowance, say: back to nearly the old pace
-            self._limit = self._refused_at = max(1, 0.75 * self._most)
-            self._first_pause = 0.8 * (self._reopens_at - self._closed_at)
-            self._closed_at, self._most = None, 0
         self._most = max(self._most, load)
-        if not others_wait or self._limit >= self._in_time:
+        if not others_wait or not 0 < self._limit < self._in_time:
             return
         if self._refused_at is None:
             self._limit += FASTEST_GROWTH
             return
         gained = max(0, 1 - (self._refused_at + 1) / self._limit)
-        places = max(SLOWEST_GROWTH, self._limit**-2) + FASTEST_GROWTH * gained
+        places = max(SLOWEST_GROWTH, (self._limit + 1) ** -2) + FASTEST_GROWTH * gained
         # Out of step with the answers, since a limit per second is best used by an even flow.
         asyncio.get_running_loop().call_later(
             random.uniform(0, seconds), self._grow, places, self._refused_at
         )
 
-    def refused(self, retry_after: float | None) -> None:
+    def refused(self, seconds: float, retry_after: float | None) -> None:
         self._limit = self._refused_at = min(int(self._limit), self.in_flight)
         if self._limit:
             return
@@ -67,14 +64,24 @@ class Limiter:
             self._closed_at, pause = now, self._first_pause
         else:
             pause = (now - self._closed_at) / 2
-        self._reopens_at = now + (retry_after or min(max(pause, SHORTEST_PAUSE), LONGEST_PAUSE))
-        loop.call_at(self._reopens_at, self._reopen)
+        if self._next_step:
+            self._next_step.cancel()
+        pause = retry_after or min(max(pause, SHORTEST_PAUSE), LONGEST_PAUSE)
+        self._next_step = loop.call_later(pause, self._probe, now + pause - self._closed_at, seconds)
 
     def _grow(self, places: float, refused_at: float) -> None:
         if self._limit:
             self._limit += places if self._refused_at == refused_at else SLOWEST_GROWTH
             self._on_room()
 
-    def _reopen(self) -> None:
-        self._limit = max(1, self._limit)
+    def _probe(self, closed_for: float, refusal_takes: float) -> None:
+        self._limit = 1
+        wait = max(SHORTEST_PAUSE / 2, 2 * refusal_takes)
+        self._next_step = asyncio.get_running_loop().call_later(wait, self._reopen, closed_for)
+        self._on_room()
+
+    def _reopen(self, closed_for: float) -> None:
+        """The probe was not refused: a new minute's allowance, say. Back to the old pace."""
+        self._limit = self._refused_at = max(1, self._most)
+        self._closed_at, self._first_pause, self._most = None, 0.8 * closed_for, 0
         self._on_room()

@@ -205,7 +205,7 @@ class Service:
             self._end(request.calls, reason := CallFailed(f"{error}, and its rate limit {wait}"))
             self.layer.stop(reason, self)
             return
-        self._limiter.refused(error.retry_after)
+        self._limiter.refused(now - request.sent_at, error.retry_after)
         asyncio.get_running_loop().call_later(error.retry_after or 0, self._enqueue, request.calls)
 
     def _stumbled(self, request: _Request, error: Transient, now: float) -> None:
