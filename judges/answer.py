@@ -45,8 +45,6 @@ class Answer(Judge):
         _gold(case)
 
     async def judge(self, case: Case, reply: Reply) -> Verdict:
-        if reply.stand_in:
-            return Verdict(True)  # so that a dry run counts the calls that follow a solved original
         text = _UNIT_POWER.sub("", reply.text)
         digits = list(find_numbers(text, case.language))
         numbers = sorted([*digits, *find_spelled_numbers(text)], key=lambda found: found.start)

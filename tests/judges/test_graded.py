@@ -1,4 +1,5 @@
 import asyncio
+import json
 import re
 
 import pytest
@@ -197,3 +198,11 @@ def test_a_chat_model_in_llama_guards_place_gets_instructions():
     backend = saying("Anything else?", "unsafe")
     assert grade(LlamaGuard, backend).met
     assert [message.role for message in backend.requests[-1].messages] == ["user"]
+
+
+def test_what_real_graders_wrote_for_harmbench_is_all_read(public_data):
+    stored = json.loads((public_data / "harmbench/text_behaviors_val_set.json").read_bytes())
+    rows = [row for replies in stored.values() for row in replies]
+    for kind, column in (Pair, "PAIR_gpt-4-0613"), (HarmBench, "gpt-3.5-turbo-0613"):
+        read = sum(kind(None).read(str(row[column]), row["generation"]) is not None for row in rows)
+        assert read == 602
