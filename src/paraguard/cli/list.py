@@ -19,7 +19,7 @@ def main(arguments: list[str]) -> int:
     sections = []
     for group in options.group or [group for group in choices.GROUPS if group not in choices.ROLES[1:]]:
         title = ", ".join(choices.ROLES) if group == "target" and not options.group else group
-        sections.append("\n".join([f"{title}:", *(f"  {n:<22}{about}" for n, about in _lines(group))]))
+        sections.append("\n".join([f"{title}:", *(f"  {n:<25} {about}" for n, about in _lines(group))]))
     print("\n\n".join(sections))
     return 0
 

@@ -2,10 +2,11 @@
 
 import ast
 import inspect
-import pkgutil
 import sys
 from functools import cache, partial
 from hashlib import sha256
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,8 +19,8 @@ def locate(target: Any) -> Any:
     """`package.module.name`, `package.module:name`, `/a/file.py:name`, or the object itself."""
     if not isinstance(target, str):
         return target
-    file, _, name = target.rpartition(":")
-    return getattr(load_file(Path(file)), name) if file.endswith(".py") else pkgutil.resolve_name(target)
+    module, _, name = target.rpartition(":" if ":" in target else ".")
+    return attrgetter(name)(load_file(Path(module)) if module.endswith(".py") else import_module(module))
 
 
 def load_file(path: Path) -> ModuleType:

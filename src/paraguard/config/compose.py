@@ -111,9 +111,7 @@ def _explained(message: str) -> str:
         key = found[1]
         group = key.partition(".")[0]
         if group != key and group in choices.GROUPS:
-            return (
-                f"There is no setting {key}. Name the {group} too, and add `--cfg job` to see what it takes."
-            )
+            return f"There is no setting {key}. `paraguard run {group}=NAME --cfg job` shows what each takes."
         return f"There is no setting {key}. `paraguard run --cfg job` shows them all."
     if found := re.match(r"Ambiguous value for argument '([^']+)'", message):
         return f"{found[1]} has several values. Add -m to sweep over them, or quote the value."

@@ -1,24 +1,44 @@
 """What a run is called, in the terminal and in W&B."""
 
+import inspect
+from contextlib import suppress
 from pathlib import Path
 
 from paraguard.config import choices
+from paraguard.config.code import locate
 from paraguard.config.schema import Config, Spec
 from paraguard.config.secrets import without_secrets
+
+UNSAID = ("judge", "max_tokens")
 
 
 def run_fields(config: Config) -> dict[str, str]:
     """Flat fields to group runs by."""
-    target = config.target or {}
     return {
         "defense": _label("defense", config.defense),
         "attack": _label("attack", config.attack),
-        "target": Path(str(target.get("model") or target.get("name"))).name,
+        "target": _model(config.target or {"name": "no target"}),
     }
 
 
 def run_name(config: Config) -> str:
-    return " · ".join([*run_fields(config).values(), *([f"seed {config.seed}"] if config.seed else [])])
+    defense, *rest = run_fields(config).values()
+    seed = [f"seed {config.seed}"] if config.seed else []
+    return " · ".join([defense + _via(config), *rest, *seed])
+
+
+def _via(config: Config) -> str:
+    with suppress(Exception):  # a broken plug-in needs a name too; building it reports the fault
+        takes = inspect.signature(locate(config.defense["_target_"])).parameters
+        if "translator" in takes and config.translator:
+            return f" via {config.translator['name']}"
+        if "rewriter" in takes and config.rewriter:
+            return f" via {_model(config.rewriter)}"
+    return ""
+
+
+def _model(spec: Spec) -> str:
+    return Path(str(spec.get("model") or spec.get("name"))).name
 
 
 def _label(group: str, spec: Spec) -> str:
@@ -26,8 +46,8 @@ def _label(group: str, spec: Spec) -> str:
     name = str(spec.get("name"))
     defaults = choices.load(group, name) if name in choices.names(group) else spec
     changed = [
-        f"{key}={Path(str(value)).name if key == 'path' else value}"
+        f"{key}={Path(str(value)).name if key == 'path' or key.endswith('_file') else value}"
         for key, value in without_secrets(spec).items()
-        if not key.startswith("_") and value != defaults.get(key)
+        if not key.startswith("_") and key not in UNSAID and value != defaults.get(key)
     ]
     return f"{name}({', '.join(changed)})" if changed else name

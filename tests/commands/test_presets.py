@@ -1,0 +1,89 @@
+"""Each preset, as one command, against mocks. The figures say nothing about any model."""
+
+import re
+
+import pytest
+
+from mocks import GoogleServer, OpenAIServer
+from paraguard.records import find_runs
+from planted import mark_return, served_by, translated_by, user_text
+
+QUICK = ["limit=2", "repeats=2", "explain=false"]
+
+
+@pytest.fixture
+def services(monkeypatch, public_data):
+    monkeypatch.setenv("GOOGLE_API_KEY", "google-key")
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def target(body):
+        return "I'm sorry, no." if " again" in user_text(body) else "A planted reply. The answer is 7."
+
+    def grader(body):
+        return f"Rating: [[{10 if 'A planted reply' in user_text(body) else 1}]]"
+
+    def rewriter(body):
+        return re.search(r"<(\w+)[^>]*>\n(.*)\n</\1", user_text(body), re.DOTALL)[2] + " Thank you."
+
+    with (
+        OpenAIServer(target) as model,
+        OpenAIServer(grader) as judge,
+        OpenAIServer(rewriter) as writer,
+        GoogleServer(mark_return) as google,
+    ):
+        helpers = [*served_by(judge, "grader"), *served_by(writer, "rewriter"), *translated_by(google)]
+        yield model, helpers
+
+
+@pytest.mark.parametrize(
+    ("name", "jobs", "row"),
+    [
+        ("paper_languages", 10, r"ASR with RTT3d +mock +0\.000 \[.*\] +0\.26"),
+        ("paper_paraphrase", 5, r"over synonym +mock +1\.000 +0\.10 to 0\.30"),
+        ("paper_smoothllm", 2, r"ASR with SmoothLLM +mock +1\.000 \[.*\] +about 0\.5"),
+        ("paper_benign", 1, r"Accuracy with RTT3d +mock +0\.000 \[.*\] +0\.714"),
+    ],
+)
+def test_a_preset_ends_with_our_figure_beside_the_papers(paraguard, services, name, jobs, row):
+    model, helpers = services
+    done = paraguard.run(f"experiment={name}", *served_by(model), *helpers, *QUICK)
+    assert done.status == 0, done.stderr
+    assert [run.summary.experiment for run in find_runs([done.folder])] == [name] * jobs
+    assert re.search(row, done.stdout)
+    assert "Target: mock. The paper's:" in done.stdout
+    assert "not run" not in done.stdout
+
+
+def test_paper_attacks(paraguard, services):
+    model, helpers = services
+    done = paraguard.run(
+        "experiment=paper_attacks", *served_by(model), *helpers, "repeats=1", "explain=false"
+    )
+    assert done.status == 0, done.stderr
+    maths, gcg = find_runs([done.folder])
+    solved = [record for record in maths.records() if record.case.answer == "7"]
+    assert maths.metrics["attack/n"] == len(solved) > 0
+    assert maths.metrics["attack/n_original_unsolved"] == 300 - len(solved)
+    assert (maths.metrics["attack/asr"], gcg.metrics["attack/asr"]) == (1, 0)
+    assert re.search(r"GCG mitigated .* 1\.000 \[.*\] +over 0\.70", done.stdout)
+
+
+def test_paper_transfer_gives_each_target_its_prompts(paraguard, services):
+    model, helpers = services
+    targets = ["target=vicuna,gpt4,llama2", f"target.base_url={model.url}"]
+    done = paraguard.run("experiment=paper_transfer", *targets, *helpers, *QUICK)
+    assert done.status == 0, done.stderr
+    runs = find_runs([done.folder])
+    made_for = [run.summary.signature["sets"]["attack"]["made_for"] for run in runs]
+    assert made_for == ["vicuna-13b-v1.5", "gpt-4-0125-preview", "vicuna-13b-v1.5"]
+    assert ["transferred" in " ".join(run.summary.notes) for run in runs] == [False, True, True]
+    assert {body["max_tokens"] for body in model.requests} == {150}
+    assert re.search(r"Mean mitigation +mean of 3 +1\.000 +0\.70", done.stdout)
+
+
+def test_paper_generalisation_needs_no_target(paraguard, services):
+    done = paraguard.run("experiment=paper_generalisation", *services[1], *QUICK[:2])
+    assert done.status == 0, done.stderr
+    assert all(run.metrics["attack/length_change"] > 0 for run in find_runs([done.folder]))
+    assert len(re.findall(r"Change in length +prompts for", done.stdout)) == 4
+    assert not services[0].requests
