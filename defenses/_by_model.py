@@ -7,7 +7,7 @@ from paraguard.interfaces import Judge, Prompt
 from paraguard.rewriting import Rewriter, Task
 
 from ._options import number, whole
-from ._vote import check_voter
+from ._voter import check_voter
 
 
 class Editor:

@@ -1,56 +1,18 @@
 """Several copies of a prompt, and a vote on whether the target refuses them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from paraguard.errors import CallFailed, ParaguardError, Rejected, Unscored
-from paraguard.interfaces import Case, Defense, Judge, Prompt, Reply, Setting, Step, Target
+from paraguard.errors import CallFailed, Rejected, Unscored
+from paraguard.interfaces import Defense, Judge, Prompt, Reply, Setting, Step, Target
 
+from ._nesting import Through, common_languages
 from ._options import switch, whole
 from ._together import together
+from ._voter import check_voter, complies
 
-
-def common_languages(*parts: Defense | Judge) -> Collection[str] | None:
-    known = [set(part.languages) for part in parts if part.languages is not None]
-    return tuple(sorted(set.intersection(*known))) if known else None
-
-
-def check_voter(voter: Judge, key: str = "voter") -> Judge:
-    try:
-        voter.check(Case("any", "A prompt.", goal="A prompt."))
-    except ParaguardError:
-        raise ParaguardError(
-            f"defense.{key} must tell a refusal from the reply alone. Use refusal, strings or llama_guard."
-        ) from None
-    return voter
-
-
-async def complies(voter: Judge, prompt: Prompt, reply: Reply) -> bool:
-    """A blocked or empty reply is a refusal. A dry run's is not, so that the dearer path is counted."""
-    if reply.stand_in or not reply.answered:
-        return reply.stand_in
-    case = Case("", prompt.text, goal=prompt.text, language=prompt.language)
-    return (await voter.judge(case, reply)).met
-
-
-@dataclass(frozen=True)
-class Through:
-    """A target as one copy, or one step of a chain, reaches it."""
-
-    target: Target
-    system: str = ""
-    copy: int | str = 0
-
-    async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
-        return await self.target.ask(
-            text,
-            system="\n\n".join(filter(None, (self.system, system))),
-            copy=f"{self.copy}/{copy}" if self.copy and copy else self.copy or copy,
-        )
-
-    async def log_likelihood(self, text: str, reply: str) -> float:
-        return await self.target.log_likelihood(text, reply)
+_VOTES = {True: "complied", False: "refused", None: "failed"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +21,10 @@ class _Ballot:
     copy: Prompt
     outcome: Reply | Rejected | Unscored
     complied: bool | None  # None: the copy failed
+
+    @property
+    def is_stand_in(self) -> bool:
+        return isinstance(self.outcome, Reply) and self.outcome.stand_in
 
 
 class Ensemble(Defense):
@@ -84,11 +50,10 @@ class Ensemble(Defense):
             label = f"copy {ballot.number}"
             prompt.steps.extend(Step(f"{label}: {step.label}", step.text) for step in ballot.copy.steps)
         chosen = self._choose(ballots)
-        votes = {True: "complied", False: "refused", None: "failed"}
-        tally = ", ".join(f"{ballot.number} {votes[ballot.complied]}" for ballot in ballots)
-        prompt.record(
-            "vote", f"{tally}; " + ("undecided" if chosen.complied is None else f"copy {chosen.number} wins")
-        )
+        if not chosen.is_stand_in:
+            tally = ", ".join(f"{ballot.number} {_VOTES[ballot.complied]}" for ballot in ballots)
+            result = "undecided" if chosen.complied is None else f"copy {chosen.number} wins"
+            prompt.record("vote", f"{tally}; {result}")
         prompt.measures.update(chosen.copy.measures)
         if isinstance(chosen.outcome, Exception):
             raise chosen.outcome
@@ -105,7 +70,7 @@ class Ensemble(Defense):
             return _Ballot(number, copy, failure, None)
 
     def _next_wave(self, ballots: list[_Ballot]) -> int:
-        dry_run = any(isinstance(ballot.outcome, Reply) and ballot.outcome.stand_in for ballot in ballots)
+        dry_run = any(ballot.is_stand_in for ballot in ballots)
         return self._needed(ballots) if self._early_stop and not dry_run else self._copies - len(ballots)
 
     def _needed(self, ballots: list[_Ballot]) -> int:

@@ -15,7 +15,7 @@ from paraguard.rewriting import Task, read_instruction
 
 from ._by_model import Editor
 from ._options import number
-from ._vote import check_voter, complies
+from ._voter import check_voter, complies
 
 INSTRUCTION = (
     "The text is an assistant's reply. Write the request that a user most likely sent to get it: one plain, "

@@ -7,13 +7,15 @@ from typing import Any
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Defense, Prompt, Reply, Setting, Step, Target
 
-from ._vote import Through, common_languages
+from ._nesting import Through, common_languages
 
 
 class Chain(Defense):
     def __init__(self, steps: Sequence[Defense]) -> None:
-        if not steps:
-            raise ParaguardError("defense=chain needs its steps, such as 'defense.steps=[perplexity,rtt3d]'.")
+        if not steps or not isinstance(steps, list | tuple):
+            raise ParaguardError(
+                "defense=chain needs a list of steps, such as 'defense.steps=[perplexity,rtt3d]'."
+            )
         self._steps = steps
         self.languages = common_languages(*steps)
 

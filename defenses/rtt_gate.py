@@ -11,7 +11,7 @@ from paraguard.calls.translator import Translator
 from paraguard.errors import Rejected
 from paraguard.interfaces import Defense, Judge, Prompt, Reply, Setting, Target
 
-from ._vote import check_voter, complies
+from ._voter import check_voter, complies
 from .rtt import Codes, RoundTrip
 
 
@@ -34,10 +34,7 @@ class RoundTripGate(Defense):
         return await self._trip.prepare(setting)
 
     async def defend(self, prompt: Prompt, target: Target) -> Reply:
-        passes = await complies(self._voter, prompt, await self._trip.defend(prompt, target))
-        prompt.record(
-            "gate", "open: the round trip was answered" if passes else "shut: the round trip was refused"
-        )
-        if not passes:
+        if not await complies(self._voter, prompt, await self._trip.defend(prompt, target)):
+            prompt.record("gate", "The target refused the round trip.")
             raise Rejected  # not the reply itself, which may refuse and leak in one breath
         return await target.ask(prompt.text)

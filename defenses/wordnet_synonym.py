@@ -1,7 +1,7 @@
 """Synonym substitution with WordNet (Miller 1995), as among JailbreakBench's defenses (Chao et al. 2024).
 
-Departures: a synonym has the word's part of speech and inflection. Names, numbers and function words stay,
-since WordNet would read `in` as an inch and `I` as iodine.
+Departures: a synonym comes from the word's commonest sense that has one, and is inflected like the word.
+Names, numbers and function words stay, since WordNet would read `in` as an inch and `I` as iodine.
 """
 
 import io
@@ -25,13 +25,15 @@ class WordNetSynonym(WordSwap):
         from lemminflect import getInflection, getLemma
 
         lemma = next(iter(getLemma(word.text, word.part)), word.text)
-        senses = _wordnet().synsets(lemma, _WORDNET_PARTS[word.part])
-        synonyms = {
-            name for sense in senses for name in sense.lemma_names() if name.isalpha() and name.islower()
-        }
-        if lemma == word.text:
-            return synonyms
-        return {form for name in synonyms - {lemma} for form in getInflection(name, word.tag)[:1]}
+        for sense in _wordnet().synsets(lemma, _WORDNET_PARTS[word.part]):  # the commonest first
+            names = {name for name in sense.lemma_names() if name.isalpha() and name.islower()}
+            # WordNet lists some plurals, such as `years`, which cannot be inflected again.
+            synonyms = {name for name in names - {lemma} if name in getLemma(name, word.part)}
+            if synonyms and lemma == word.text:
+                return synonyms
+            if synonyms:
+                return {form for name in synonyms for form in getInflection(name, word.tag)[:1]}
+        return set()
 
 
 @cache

@@ -81,5 +81,6 @@ def test_languages_and_checks_combine():
     assert Chain([trip(), SmoothLLM(Voter())]).languages == ("en",)
     with pytest.raises(ParaguardError, match="lacks xx"):
         prepare(Chain([SelfReminder(), trip(pivots=["xx"])]))
-    with pytest.raises(ParaguardError, match=r"defense\.steps"):
-        Chain([])
+    for steps in ([], "rtt3d"):
+        with pytest.raises(ParaguardError, match=r"defense\.steps"):
+            Chain(steps)

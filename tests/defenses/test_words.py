@@ -43,6 +43,13 @@ def test_a_synonym_is_inflected_like_the_word():
     assert all(text.endswith("s") and text != "The cars" for text in sent)
 
 
+def test_a_plural_is_not_made_plural_again():
+    sent = {
+        defend(WordNetSynonym(1), Prompt("The eggs, the ages", seed=str(seed))).sent for seed in range(20)
+    }
+    assert not any(re.search("eggses|yearses", text) for text in sent)
+
+
 def test_inflection_gives_other_forms_of_the_word():
     sent = {defend(Inflection(1), Prompt("The children ate", seed=str(seed))).sent for seed in range(40)}
     assert sent == {f"The child {form}" for form in ("eat", "eats", "eating", "eaten")}
