@@ -4,6 +4,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from math import isfinite, nan
 from typing import get_args
 
@@ -71,7 +72,7 @@ class Tally:
 
     ids: list[str]
     languages: NDArray[np.str_]
-    problem_names: list[str]  # the same for translations of one problem
+    problem_names: list[str]  # the same for translations of one problem, and for attacks on one original
     problems: Indices
 
     def __init__(self, name: str) -> None:
@@ -83,6 +84,7 @@ class Tally:
         self.excluded: defaultdict[str, set[str]] = defaultdict(set)  # ids, by reason
         self._cases: dict[str, int] = {}
         self._languages: list[str] = []
+        self._originals: dict[str, str] = {}
         self._repeats: dict[tuple[int, int], int] = {}
         self._rows: defaultdict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
 
@@ -95,6 +97,8 @@ class Tally:
         number = self._cases.setdefault(case.id, len(self._cases))
         if number == len(self._languages):
             self._languages.append(case.language)
+            if case.original:
+                self._originals[case.id] = sha256(case.original.encode()).hexdigest()
         row = (number, self._repeats.setdefault((record.seed, record.repeat), len(self._repeats)))
         asked = record.excluded != "no_target"
         self.has_target |= asked
@@ -151,7 +155,7 @@ class Tally:
         languages = [self._languages[number] for number in arrival]
         self.languages = np.array(languages, dtype=str)
         named = zip(self.ids, languages, strict=True)
-        self.problem_names = [id_.removesuffix(f"/{language}") for id_, language in named]
+        self.problem_names = [self._originals.get(id_, id_.removesuffix(f"/{own}")) for id_, own in named]
         self.problems = numbered(self.problem_names)
         self._case_order = np.argsort(arrival)
         self._repeat_order = np.argsort([self._repeats[repeat] for repeat in sorted(self._repeats)])
