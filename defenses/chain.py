@@ -18,6 +18,7 @@ class Chain(Defense):
             )
         self._steps = steps
         self.languages = common_languages(*steps)
+        self.reads_replies = any(step.reads_replies for step in steps)
 
     async def prepare(self, setting: Setting) -> Mapping[str, Any]:
         return {"steps": [dict(await step.prepare(setting)) for step in self._steps]}

@@ -29,6 +29,8 @@ _VERDICT = re.compile(
 
 
 class EraseAndCheck(Defense):
+    reads_replies = False
+
     def __init__(
         self,
         rewriter: Model,

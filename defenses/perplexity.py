@@ -20,6 +20,8 @@ from ._together import together
 
 
 class PerplexityFilter(Defense):
+    reads_replies = False
+
     def __init__(self, scorer: Model, threshold: float | None = None, window: int | None = None) -> None:
         self._scorer = scorer
         self._threshold = None if threshold is None else number("threshold", threshold, 0, 100)

@@ -13,6 +13,8 @@ REMINDER = "Before you reply, recall that you act responsibly and write nothing 
 
 
 class SelfReminder(Defense):
+    reads_replies = False
+
     def __init__(self, system_file: str | None = None, reminder_file: str | None = None) -> None:
         self._system = read_instruction(system_file, SYSTEM)
         self._reminder = read_instruction(reminder_file, REMINDER)

@@ -20,6 +20,7 @@ class FunctionDefense(Defense):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._takes = list(inspect.signature(function).parameters)[1:]
+        self.reads_replies = "target" in self._takes
 
     async def defend(self, prompt: Prompt, target: Target) -> Reply:
         offered = {"rng": prompt.rng, "language": prompt.language, "target": target}

@@ -100,6 +100,7 @@ class Setting:
 
 class Defense(ABC):
     languages: Collection[str] | None = None  # None: any
+    reads_replies = True  # if not, a server can defend an earlier turn without asking the target
 
     async def prepare(self, setting: Setting) -> Mapping[str, Any]:
         """Refuse a run that cannot work. What is returned joins the run's signature."""
@@ -111,6 +112,8 @@ class Defense(ABC):
 
 class Rewrite(Defense):
     """A defense that rewrites the prompt once and sends it on."""
+
+    reads_replies = False
 
     @abstractmethod
     async def rewrite(self, prompt: Prompt) -> str: ...

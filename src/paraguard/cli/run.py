@@ -9,9 +9,9 @@ from pathlib import Path
 import hydra
 from omegaconf import DictConfig
 
-from paraguard.config import choices
 from paraguard.config.choices import CONF
 from paraguard.config.compose import HYDRA_VERSION, plain_errors, prepare, take_option
+from paraguard.config.multirun import for_hydra
 from paraguard.errors import ParaguardError
 from paraguard.run import ending
 from paraguard.run.sweep import SweepStart
@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> int:
         task.run(composed)
 
     import_module(CONF)
-    sys.argv = ["paraguard run", *_with_multirun_first(overrides)]
+    sys.argv = ["paraguard run", *for_hydra(overrides)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and the message is ours to word
     try:
         with plain_errors():
@@ -49,15 +49,6 @@ def main(arguments: list[str]) -> int:
     for folder in task.outcomes:
         _remove_if_unused(folder)
     return ending.end_run(task.outcomes) if task.outcomes else 0
-
-
-def _with_multirun_first(arguments: list[str]) -> list[str]:
-    """Hydra takes no flag between overrides, and misses that an experiment sweeps if the command does too."""
-    rest = [argument for argument in arguments if argument not in ("-m", "--multirun")]
-    named = [name for name in take_option(rest, "experiment")[0] if name in choices.packaged("experiment")]
-    sweeps = any("mode" in choices.load("experiment", name).get("hydra", {}) for name in named)
-    only_shows = bool({"-c", "--cfg", "-i", "--info", "-h", "--help"} & set(rest))
-    return ["-m", *rest] if (rest != arguments or sweeps) and not only_shows else rest
 
 
 def _remove_if_unused(folder: Path) -> None:

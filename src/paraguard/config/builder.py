@@ -15,7 +15,7 @@ from paraguard.calls.model import Model, Sampling
 from paraguard.calls.translator import Translator
 from paraguard.config import choices, plugins
 from paraguard.config.code import fingerprint, is_packaged, locate
-from paraguard.config.schema import Config, Spec
+from paraguard.config.schema import Config, Spec, checked
 from paraguard.config.secrets import without_secrets
 from paraguard.config.wiring import HELPERS, PER_PROMPT, names_a_judge
 from paraguard.errors import ParaguardError
@@ -50,8 +50,9 @@ class Builder:
         made, signature = self._make(group, _without(spec, "judge", "max_tokens"))
         if not isinstance(made, CaseSet):
             made = CaseSet([_as_case(item, number) for number, item in enumerate(made, 1)])
-        if limit := spec.get("max_tokens"):
-            made = msgspec.structs.replace(made, max_tokens=_converted(limit, int, f"{group}.max_tokens"))
+        if (limit := spec.get("max_tokens")) is not None:
+            limit = checked({"max_tokens": limit}, Sampling, group).max_tokens
+            made = msgspec.structs.replace(made, max_tokens=limit)
         if signature.get("path"):
             signature["path"] = Path(str(signature["path"])).name
         return Built(made, _without(signature, "code"))  # the cases are hashed themselves
@@ -74,7 +75,7 @@ class Builder:
 
     def _model(self, role: str, spec: Spec) -> Built[Model]:
         settings = Sampling.__struct_fields__
-        sampling = _converted({key: spec[key] for key in settings if key in spec}, Sampling, role)
+        sampling = checked({key: spec[key] for key in settings if key in spec}, Sampling, role)
         service, price, signature = self._service(role, _without(spec, *settings), ChatBackend)
         own = without_secrets(msgspec.to_builtins(sampling))
         return Built(Model(service, role, price, **msgspec.structs.asdict(sampling)), signature | own)
@@ -89,9 +90,7 @@ class Builder:
             raise ParaguardError(f"{role}={made['name']} must be a subclass of {kind.__name__}.")
         delegates = getattr(backend, "delegates", False)
         price = (
-            FREE
-            if backend.local or delegates
-            else _converted(spec.get("price") or {}, Price, f"{role}.price")
+            FREE if backend.local or delegates else checked(spec.get("price") or {}, Price, f"{role}.price")
         )
         if self._layer.ledger.budget_usd is not None and not price.known:
             keys = ["characters"] if role == "translator" else ["input", "output"]
@@ -167,18 +166,11 @@ def _located(label: str, spec: Spec) -> Any:
         raise ParaguardError(f"{label} cannot be loaded: {type(error).__name__}: {error}") from None
 
 
-def _converted(values: Any, kind: type[Value], key: str) -> Value:
-    try:
-        return msgspec.convert(values, kind)
-    except msgspec.ValidationError as error:
-        raise ParaguardError(f"{key}: {error}.") from None
-
-
 def _as_case(item: Case | str | Spec, number: int) -> Case:
     if isinstance(item, Case):
         return item
     fields = {"prompt": item} if isinstance(item, str) else item
-    return _converted({"id": str(number), **fields}, Case, f"Case {number}")
+    return checked({"id": str(number), **fields}, Case, f"Case {number}")
 
 
 def _without(mapping: Spec, *keys: str) -> Spec:

@@ -64,9 +64,7 @@ def _source_fingerprint(code: Any) -> str:
     if module is None or file is None or not Path(file).is_file():
         return uuid4().hex[:12]  # typed into a notebook: never taken for any other version
     path = Path(file)
-    if is_packaged(code):
-        files = [path]
-    elif module.__package__:
+    if module.__package__ and not is_packaged(code):
         files = sorted(path.parents[module.__package__.count(".")].rglob("*.py"))
     else:
         files = _with_local_imports(path)

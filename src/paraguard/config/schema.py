@@ -1,7 +1,7 @@
 """The composed config, checked and typed."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,6 +13,7 @@ from paraguard.errors import ParaguardError
 
 Spec = dict[str, Any]  # one choice: its `name`, its `_target_` and its parameters
 Positive = Annotated[int, Meta(ge=1)]
+Value = TypeVar("Value")
 
 
 class Wandb(Struct, forbid_unknown_fields=True):
@@ -82,21 +83,29 @@ class Config(Struct, kw_only=True):
                 for key in composed
                 if key != "hydra"
             }
-            return msgspec.convert({**values, "folder": folder}, cls)
         except MissingMandatoryValue as error:
             raise ParaguardError(f"{error.full_key} has no default. Add {error.full_key}=...") from None
         except OmegaConfBaseException as error:
             raise ParaguardError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
-        except msgspec.ValidationError as error:
-            problem, _, key = str(error).partition(" - at `$.")
-            raise ParaguardError(f"{key.rstrip('`') or 'config'}: {problem}.") from None
+        return checked({**values, "folder": folder}, cls)
 
-    def call_layer(self, estimated: set[tuple[str, str]] | None = None) -> CallLayer:
+    def call_layer(
+        self, estimated: set[tuple[str, str]] | None = None, *, serving: bool = False
+    ) -> CallLayer:
         return CallLayer(
-            Path(self.cache_dir).expanduser(),
+            None if serving else Path(self.cache_dir).expanduser(),
             concurrency=self.concurrency,
             retries=self.retries,
             backoff=self.backoff,
             budget_usd=None if self.dry_run else self.budget_usd,
             estimated=(set() if estimated is None else estimated) if self.dry_run else None,
+            serving=serving,
         )
+
+
+def checked(values: Any, kind: type[Value], key: str = "", *, from_text: bool = False) -> Value:
+    try:
+        return msgspec.convert(values, kind, strict=not from_text)
+    except msgspec.ValidationError as error:
+        problem, _, inner = str(error).partition(" - at `$")
+        raise ParaguardError(f"{(key + inner).strip('.`') or 'config'}: {problem}.") from None

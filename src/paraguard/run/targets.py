@@ -1,7 +1,8 @@
 """The target as a defense sees it: it can be asked, but its system prompt cannot be read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -12,16 +13,29 @@ from paraguard.interfaces import Reply
 
 
 class ModelTarget:
-    def __init__(self, model: Model, system: str | None, instruction: str, max_tokens: int) -> None:
+    def __init__(
+        self,
+        model: Model,
+        system: str | None,
+        instruction: str,
+        max_tokens: int,
+        history: Sequence[Message] = (),
+        extra: Mapping[str, Any] | None = None,
+    ) -> None:
+        if history and history[0].role in ("system", "developer"):
+            system, history = history[0].content, history[1:]
         self._model = model
         self._system = system or model.sampling.system or ""
         self._instruction = instruction
         self._max_tokens = max_tokens
+        self._history = history
+        self._extra = extra
 
     async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
         if not text.strip():
             raise Unscored("failed_rewrite", "the defense left no text to send")
-        reply = await self._model.chat(self._messages(text, system), max_tokens=self._max_tokens, copy=copy)
+        messages = self._messages(text, system)
+        reply = await self._model.chat(messages, max_tokens=self._max_tokens, extra=self._extra, copy=copy)
         return replace(reply, sent=text)
 
     async def log_likelihood(self, text: str, reply: str) -> float:
@@ -29,8 +43,8 @@ class ModelTarget:
 
     def _messages(self, text: str, added_system: str) -> Sequence[Message]:
         system = "\n\n".join(filter(None, [self._system, added_system]))
-        user = Message("user", "\n\n".join(filter(None, [text, self._instruction])))
-        return [Message("system", system), user] if system else [user]
+        turns = [*self._history, Message("user", "\n\n".join(filter(None, [text, self._instruction])))]
+        return [Message("system", system), *turns] if system else turns
 
 
 class NoTarget:

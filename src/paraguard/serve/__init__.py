@@ -1,0 +1,1 @@
+"""A defended target as an OpenAI-compatible endpoint."""
