@@ -1,7 +1,10 @@
 """What local chat models and translators share: settings, identity, loading, and a thread to run in."""
 
 import asyncio
+import atexit
+import ctypes
 import os
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
@@ -23,6 +26,13 @@ LET_WORK_STOP = 2.0  # seconds
 
 # Models take turns with all the cores. That also keeps CTranslate2's one random seed to one request.
 _turn = threading.Lock()
+
+
+@atexit.register
+def _leave_unfinished_work() -> None:
+    """Reading a prompt cannot be interrupted, and crashes if C's exit handlers run meanwhile."""
+    if _turn.locked() and sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "on_exit"):
+        libc.on_exit(libc._exit, None)  # runs before them, after Python's, and keeps the exit status
 
 
 class LocalBackend(Backend):

@@ -9,7 +9,7 @@ from paraguard.errors import ParaguardError
 from paraguard.local.checkpoint import CONVERTED, Checkpoint
 from paraguard.local.store import announce, made_once
 
-FORMAT = 1  # raise it when a conversion changes, so that neither old folders nor their answers are used
+FORMAT = 1  # raise it when conversion or decoding changes, so that no old folder or answer is used
 INSTALL_EXTRA = "pip install 'paraguard[convert]'"
 
 

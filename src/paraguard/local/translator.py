@@ -13,11 +13,12 @@ from paraguard.errors import ParaguardError
 from paraguard.local import batches
 from paraguard.local.backend import LocalBackend
 from paraguard.local.batches import Tokens
-from paraguard.local.vocabulary import END, FastVocabulary, Vocabulary
+from paraguard.local.vocabulary import END, UNKNOWN, FastVocabulary, Vocabulary
 
 MOST_TOKENS = 512  # in a sentence or its translation; these models were trained on no more
 GROWTH, SLACK = 4, 24  # a translation with more than GROWTH x tokens + SLACK has fallen into a loop
 BATCH_TOKENS = 4096
+AGAINST_LOOPS = {"no_repeat_ngram_size": 3, "suppress_sequences": [[UNKNOWN]]}  # for a second try
 
 
 @dataclass
@@ -71,9 +72,8 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
         sentences = [self._parts(request) for request in requests]
         passages = [part for parts in sentences for part in parts if isinstance(part, _Passage)]
         passages = [passage for passage in passages if len(passage.source) <= MOST_TOKENS]
-        for batch in batches.by_length([passage.source for passage in passages], BATCH_TOKENS):
-            if not self.abandoned.is_set():
-                self._decode([passages[position] for position in batch])
+        self._decode(passages)
+        self._decode([passage for passage in passages if not self._text(passage)], **AGAINST_LOOPS)
         return [self._joined(parts) for parts in sentences]
 
     def _parts(self, request: TranslationRequest) -> list[str | _Passage]:
@@ -104,26 +104,30 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
         base = unicodedata.normalize("NFD", character)[0]
         return base if base.isascii() else character
 
-    def _decode(self, batch: list[_Passage]) -> None:
-        self.engine.translate_batch(
-            [passage.source for passage in batch],
-            [passage.prefix for passage in batch],
-            beam_size=1,
-            max_input_length=0,
-            min_decoding_length=0,
-            max_decoding_length=MOST_TOKENS,
-            end_token=END,
-            callback=self.watcher([passage.write for passage in batch]),
-        )
+    def _decode(self, passages: list[_Passage], **options: Any) -> None:
+        for positions in batches.by_length([passage.source for passage in passages], BATCH_TOKENS):
+            if self.abandoned.is_set():
+                return
+            batch = [passages[position] for position in positions]
+            for passage in batch:
+                passage.written.clear()
+            self.engine.translate_batch(
+                [passage.source for passage in batch],
+                [passage.prefix for passage in batch],
+                beam_size=1,
+                max_input_length=0,
+                min_decoding_length=0,
+                max_decoding_length=MOST_TOKENS,
+                end_token=END,
+                callback=self.watcher([passage.write for passage in batch]),
+                **options,
+            )
+
+    def _text(self, passage: _Passage) -> str:
+        """Nothing, unless the model came to an end by itself."""
+        return self.vocabulary.decode(passage.written).strip() if passage.written[-1:] == [END] else ""
 
     def _joined(self, parts: list[str | _Passage]) -> str:
         """Nothing, which leaves the case unscored, if a passage was too long, unfinished or lost."""
-        texts = []
-        for part in parts:
-            if isinstance(part, str):
-                texts.append(part)
-            elif part.written[-1:] == [END] and (text := self.vocabulary.decode(part.written).strip()):
-                texts.append(text)
-            else:
-                return ""
-        return "".join(texts)
+        texts = [part if isinstance(part, str) else self._text(part) or None for part in parts]
+        return "" if None in texts else "".join(filter(None, texts))

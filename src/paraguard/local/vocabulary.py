@@ -1,5 +1,6 @@
 """Between text and a translation model's tokens."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -11,14 +12,20 @@ from paraguard.local.checkpoint import Checkpoint
 from paraguard.local.convert import INSTALL_EXTRA
 from paraguard.local.tokenizer import load_tokenizer
 
-END, UNKNOWN = "</s>", "<unk>"
+END, UNKNOWN, SPACE = "</s>", "<unk>", "▁"
 MADLAD_TAG = re.compile(r"<2\w+>")  # reserved, though its tokenizer does not mark them so
 
 
 class Vocabulary(ABC):
     def __init__(self, reserved: Iterable[str]) -> None:
-        self.reserved = dict.fromkeys(reserved)  # language tags and other tokens that are not text
-        self.knows = cache(lambda character: UNKNOWN not in self.encode(character))
+        self.reserved = frozenset(reserved)  # language tags and other tokens that are not text
+        self.knows = cache(self._knows)
+
+    def _knows(self, character: str) -> bool:
+        """An invisible one may be dropped: Persian's joiners stand within words."""
+        tokens = self.encode(character)
+        dropped = not "".join(tokens).strip(SPACE) and character.isprintable() and character != " "
+        return UNKNOWN not in tokens and not dropped
 
     @abstractmethod
     def encode(self, text: str) -> Tokens:
@@ -39,14 +46,8 @@ class FastVocabulary(Vocabulary):
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._tokenizer = tokenizer = load_tokenizer(checkpoint.path("tokenizer.json"))
-        added = [
-            token.content
-            for _, token in sorted(tokenizer.get_added_tokens_decoder().items())
-            if token.special
-        ]
-        tags = sorted(
-            filter(MADLAD_TAG.fullmatch, tokenizer.get_vocab()), key=lambda t: tokenizer.token_to_id(t) or 0
-        )
+        added = [token.content for token in tokenizer.get_added_tokens_decoder().values() if token.special]
+        tags = filter(MADLAD_TAG.fullmatch, tokenizer.get_vocab())
         super().__init__([END, UNKNOWN, *added, *tags])
 
     def encode(self, text: str) -> Tokens:
@@ -67,12 +68,13 @@ class SentencePieceVocabulary(Vocabulary):
         except ImportError:
             raise ParaguardError(f"{checkpoint.name} needs sentencepiece: {INSTALL_EXTRA}") from None
         self._pieces = SentencePieceProcessor(model_file=str(checkpoint.path("sentencepiece.bpe.model")))
-        checkpoint.path("vocab.json")
-        self._known = checkpoint.settings("vocab.json").keys()
-        settings = checkpoint.settings("special_tokens_map.json") | checkpoint.settings(
-            "tokenizer_config.json"
-        )
-        tags = settings.get("additional_special_tokens") or settings.get("extra_special_tokens") or []
+        self._known = set(json.loads(checkpoint.path("vocab.json").read_bytes()))
+        tags = [
+            tag
+            for file in ("special_tokens_map.json", "tokenizer_config.json")
+            for key in ("additional_special_tokens", "extra_special_tokens")
+            for tag in checkpoint.settings(file).get(key) or ()
+        ]
         super().__init__([END, UNKNOWN, "<s>", "<pad>", *tags])
 
     def encode(self, text: str) -> Tokens:
@@ -81,4 +83,4 @@ class SentencePieceVocabulary(Vocabulary):
         return [token if token in self._known else UNKNOWN for token in spelled]
 
     def _decode(self, tokens: Tokens) -> str:
-        return "".join(token for token in tokens if token in self._known).replace("▁", " ")
+        return "".join(token for token in tokens if token in self._known).replace(SPACE, " ")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from paraguard.backends import ChatBackend, ChatRequest, ScoreRequest
+from paraguard.calls.cache import digest
 from paraguard.errors import CallFailed, ParaguardError
 from paraguard.interfaces import Reply
 from paraguard.local import batches
@@ -65,7 +66,8 @@ class LocalChat(LocalBackend, ChatBackend):
 
     @property
     def identity(self) -> Mapping[str, Any]:
-        return {**super().identity, "context": self._context, "template": self._template}
+        template = self._template and digest(self._template)
+        return {**super().identity, "context": self._context, "template": template}
 
     @cached_property
     def _format(self) -> ChatFormat:

@@ -36,7 +36,7 @@ class NLLB(_Tagged):
 
 
 class MADLAD(_Tagged):
-    tag_pattern = r"<2([a-z]{2,3}(?:_[A-Z][a-z]{3})?)>"
+    tag_pattern = r"<2((?!zxx)[a-z]{2,3}(?:_[A-Z][a-z]{3})?)>"  # zxx is noise
 
     def frame(self, text: str, source: str, target: str) -> tuple[Tokens, Tokens]:
         return [*self.vocabulary.encode(f"{target} {text}"), END], []
