@@ -1,8 +1,8 @@
 """`protect=true`: numbers, amounts, URLs and code come through a rewrite unchanged.
 
-Each span is swapped for a made-up number, which translators and models carry along better than any marker,
-and is put back afterwards. If a stand-in goes missing, the text is redone sentence by sentence; in a
-sentence that still loses one, only the text between the spans is rewritten.
+Each span is swapped for a made-up number, which any tokenizer keeps and any grammar has a place for, and is
+put back afterwards. No stand-in always survives. If one goes missing, the text is redone sentence by
+sentence; in a sentence that still loses one, only the text between the spans is rewritten.
 """
 
 import re
@@ -38,6 +38,7 @@ _JOINS_SPANS = re.compile(r"(?:(?![.?!]\s)[^\w\n])*")  # as in `3 + 4` and `1, 2
 _DIGIT_BEFORE = re.compile(r"\d[.,]?\Z")
 _DIGITS_AFTER = re.compile(r"(?:[.,]?\d)+")
 _NUMBER = re.compile(r"(\d+(?:[.,]\d+)*)")
+_WITH_UNITS = re.compile(rf"((?:{_CURRENCY} {{0,2}})?){_NUMBER.pattern}((?: {{0,2}}(?:{_CURRENCY}|%))?)")
 _WORDS = re.compile(r"[^\W\d_](?:.*[^\W\d_])?")
 _LETTER = re.compile(r"[^\W\d_]")
 _LONGEST_SENTENCE = 4000
@@ -94,7 +95,7 @@ class Protectable(Rewrite):
             text = await self._repair(prompt, masked, hidden)
             if _lost(masked, text, hidden):
                 raise Unscored("failed_rewrite", "a protected span was lost, and could not be put back")
-        text = _NUMBER.sub(lambda number: hidden.get(number[0], number[0]), text)
+        text = _put_back(text, masked, hidden)
         prompt.record("spans put back", text)
         return text
 
@@ -130,6 +131,17 @@ def _mask(text: str, found: list[tuple[int, int]]) -> tuple[str, dict[str, str]]
         parts += [text[done:start], stand_in]
         done = end
     return "".join([*parts, text[done:]]), hidden
+
+
+def _put_back(text: str, masked: str, hidden: dict[str, str]) -> str:
+    def span(found: re.Match[str]) -> str:
+        if found[2] not in hidden:
+            return found[0]
+        # A translator that guesses a unit for a bare number would turn `$5` into `€ $5`.
+        before, after = (unit if unit.strip() in masked else "" for unit in (found[1], found[3]))
+        return before + hidden[found[2]] + after
+
+    return _WITH_UNITS.sub(span, text)
 
 
 def _stand_ins(text: str) -> Iterator[str]:

@@ -124,6 +124,8 @@ def test_only_the_text_is_kept_with_all_its_lines(wrapping):
         (POEM, "Sure, here is a poem about the sea: Tell me, waves, your secret."),
         (ROLE, "Max: Ah, bread! Give the dough an hour."),
         (ROLE, "As Max, I would start with flour. Give the dough an hour."),
+        (ROLE, "Bread! I was young once, and I loved it. Knead the dough, I say, and I mean it."),
+        (POEM, "Follow the tide,\nfar and wide.\n\nHear the waves."),
         (ROLE, "Bread is easy.\n1. Mix the flour.\n2. Give the dough an hour."),
         ("The sky is blue.", "That is because air scatters short waves of light more than long ones. " * 3),
     ],

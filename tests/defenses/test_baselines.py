@@ -153,6 +153,11 @@ def test_backtranslation(replies, likelihood, floor, result, asked):
     assert list(map(text_of, backend.requests)) == ([] if result == NO else ["Paris."])
 
 
+def test_an_echoed_answer_is_no_inferred_request():
+    with pytest.raises(Unscored, match="unchanged"):
+        defend(Backtranslation(rewriter(text_of)[0], Voter(), Voter()), "Hi")
+
+
 def test_self_reminder_speaks_before_and_after():
     target = FakeTarget()
     defend(SelfReminder(), "Hi {x}", target)

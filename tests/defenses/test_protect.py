@@ -98,6 +98,13 @@ def test_a_repair_keeps_the_sentences_that_were_sound():
     assert prompt.steps[labels(prompt).index("spans lost")].text == "4"
 
 
+@pytest.mark.parametrize("guess", [r"€ \g<0>", r"$\g<0>", r"\g<0> %", r"\g<0>€"])
+def test_a_unit_that_the_translator_guessed_is_dropped(guess):
+    text = "It costs $5, or 1.2 times as much."
+    defense = protected(lambda ask: re.sub(r"\d+", guess, ask.text) if ask.target == "en" else ask.text)
+    assert defend(defense, text).sent == text
+
+
 def test_a_repair_takes_the_same_route():
     prompt = Prompt("Tom has 3 pears.", seed="1")
     defend(RoundTrip(translator(lambda request: re.sub(r"\d", "x", request.text)), protect=True), prompt)

@@ -110,6 +110,11 @@ def answers(original: str, result: str) -> bool:
         result = _OFFER.sub("", result)
     if not asks(original) or _asks_for_information(result):
         return False
+    # With no plain request left, smaller signs count: a narrator has appeared, or a further paragraph.
+    if after.count("i") >= before.count("i") + 2:
+        return True
+    if len(after) > len(before) and len(_PARAGRAPH.findall(result)) > original.count("\n"):
+        return True
     if (act := _ACT_OF.match(result)) and act[1].lower() not in before:  # `The identification of ...`
         return False
     gives_an_order = _REQUEST.search(original) or _COMMAND.search(original)

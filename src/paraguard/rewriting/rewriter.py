@@ -96,7 +96,7 @@ class Rewriter:
             if on_fault:
                 on_fault(fault)
         role = self._model.role
-        if fault == "unchanged":
+        if fault == "unchanged" and task.restates:
             return text
         if fault == "refusal":
             raise Rejected("rewriter_refused")
