@@ -10,8 +10,9 @@ import random
 from collections.abc import Callable
 
 START = 4
-CEILING = 256
-FASTEST_GROWTH = 3.0  # places gained by one answer
+CEILING = 512
+FIRST_GROWTH = 7.0  # places gained by one answer, until the first refusal
+FASTEST_GROWTH = 3.0
 SLOWEST_GROWTH = 0.04  # and so about the share of requests that a steady limit refuses
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.05, 5.0  # seconds, when all is refused and the service names no time
 USUAL_TIMEOUT = 120.0
@@ -44,15 +45,12 @@ class Limiter:
         self._most = max(self._most, load)
         if not others_wait or not 0 < self._limit < self._in_time:
             return
-        if self._refused_at is None:
-            self._limit += FASTEST_GROWTH
-            return
-        gained = max(0, 1 - (self._refused_at + 1) / self._limit)
-        places = max(SLOWEST_GROWTH, (self._limit + 1) ** -2) + FASTEST_GROWTH * gained
-        # Out of step with the answers, since a limit per second is best used by an even flow.
-        asyncio.get_running_loop().call_later(
-            random.uniform(0, seconds), self._grow, places, self._refused_at
-        )
+        if self._refused_at is None:  # spread a little, so that the first refusal is back before the rest go
+            places, spread = FIRST_GROWTH, seconds / 4
+        else:  # spread evenly, since that makes the most of a limit per second
+            gained = max(0, 1 - (self._refused_at + 1) / self._limit)
+            places, spread = max(SLOWEST_GROWTH, (self._limit + 1) ** -2) + FASTEST_GROWTH * gained, seconds
+        asyncio.get_running_loop().call_later(random.uniform(0, spread), self._grow, places, self._refused_at)
 
     def refused(self, seconds: float, retry_after: float | None) -> None:
         self._limit = self._refused_at = min(int(self._limit), self.in_flight)
@@ -69,9 +67,10 @@ class Limiter:
         pause = retry_after or min(max(pause, SHORTEST_PAUSE), LONGEST_PAUSE)
         self._next_step = loop.call_later(pause, self._probe, now + pause - self._closed_at, seconds)
 
-    def _grow(self, places: float, refused_at: float) -> None:
+    def _grow(self, places: float, refused_at: float | None) -> None:
         if self._limit:
-            self._limit += places if self._refused_at == refused_at else SLOWEST_GROWTH
+            grown = self._limit + (places if self._refused_at == refused_at else SLOWEST_GROWTH)
+            self._limit = min(grown, self._ceiling)
             self._on_room()
 
     def _probe(self, closed_for: float, refusal_takes: float) -> None:

@@ -49,7 +49,7 @@ class Service:
         self._in_flight: dict[_Request, asyncio.Task[None]] = {}  # oldest first
         self._room = 0
         self._gathering_until = self._resting_until = 0.0
-        self._heard_at = 0.0
+        self._silence = 0.0  # counted in ticks, so that time in which this process stood still is left out
         self._watch: asyncio.TimerHandle | None = None
 
     def ask(self, channel: "Channel[Any, Any]", key: str, request: Any, since: float) -> asyncio.Future[Any]:
@@ -120,7 +120,7 @@ class Service:
                     self._queue.put(call, 0)
                 return
             if not self._in_flight:
-                self._heard_at = loop.time()
+                self._silence = 0
             if self.backend.timeout and not self._watch:
                 self._watch = loop.call_later(WATCH_EVERY, self._watch_for_silence, self.backend.timeout)
             self._limiter.in_flight += 1
@@ -168,7 +168,7 @@ class Service:
         except Transient as error:
             self._stumbled(request, error, loop.time())
         except Exception as error:
-            self._heard_at = loop.time()
+            self._silence = 0
             if len(calls) > 1:
                 self._enqueue(_halved(calls))
             else:
@@ -188,7 +188,7 @@ class Service:
 
     def _answered(self, request: _Request, results: Sequence[Any], now: float) -> None:
         seconds = round(now - request.sent_at, 4)
-        self._heard_at = now
+        self._silence = 0
         self._health.answered(seconds)
         self._limiter.answered(request.load, seconds, others_wait=bool(self._queue))
         for call, result in zip(request.calls, results, strict=True):
@@ -198,7 +198,7 @@ class Service:
             self._end([call], (result, seconds))
 
     def _refused(self, request: _Request, error: RateLimited, now: float) -> None:
-        self._heard_at = now
+        self._silence = 0
         if self._health.refused(now, error):
             wait = f"asks for {error.retry_after:.0f} seconds more" if error.retry_after else "has not lifted"
             self._health.forgive()
@@ -213,7 +213,7 @@ class Service:
         if isinstance(error, AnswerLost):
             self.layer.ledger.doubtful_usd += request.at_most_usd
         if now - request.sent_at < (self.backend.timeout or 0):
-            self._heard_at = now
+            self._silence = 0
         # An older request that has not failed may yet be answered.
         if health.failed(now, is_first_try=not calls[0].failures) and request is next(iter(self._in_flight)):
             self._go_down(f"{error}, on every call")
@@ -237,7 +237,8 @@ class Service:
         loop, self._watch = asyncio.get_running_loop(), None
         if not self._in_flight:
             return
-        silence, patience = loop.time() - self._heard_at, self._health.silence_patience(timeout)
+        self._silence += WATCH_EVERY
+        silence, patience = self._silence, self._health.silence_patience(timeout)
         is_telling = len(self._calls) >= MANY_CALLS or self._health.slowest is None or self.layer.stopped
         if silence >= patience and is_telling:
             role = next(iter(self._in_flight)).calls[0].channel.role
