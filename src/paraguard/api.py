@@ -41,6 +41,7 @@ def evaluate(*overrides: str | Sequence[str], plugins: Sequence[str | Path] = ()
         raise ParaguardError("A dry run has no results to return. Use `paraguard run dry_run=true`.")
     for key, spec in live.items():
         setattr(config, key, spec)
+    tracking.warm_up(config)
     run = _wait_for(run_job(config, config.call_layer()))
     assert run is not None
     if problem := shortfall(run):

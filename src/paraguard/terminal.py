@@ -24,7 +24,7 @@ def describe_error(error: BaseException) -> str:
 
 
 @contextmanager
-def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
+def progress_bar(label: str, total: int, *, shown: bool = True) -> Iterator[Callable[[], None]]:
     """Yields the function to call after each unit of work."""
     from rich import progress
     from rich.console import Console
@@ -39,7 +39,7 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
         console=console,
         transient=True,
         refresh_per_second=4,
-        disable=not (console.is_terminal or console.is_jupyter),
+        disable=not (shown and (console.is_terminal or console.is_jupyter)),
     )
     with bar:
         task = bar.add_task(label, total=total)

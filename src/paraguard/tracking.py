@@ -1,34 +1,30 @@
-"""Weights & Biases. It gets a copy of what is already on disk, so its failure loses nothing."""
+"""Weights & Biases. It gets a copy of what is already on disk, so its failure loses nothing.
 
+It runs in a process of its own, which starts while the job waits for its answers and serves a whole sweep.
+"""
+
+import atexit
 import os
-import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
+import subprocess
+import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
+
+import msgspec
 
 from paraguard.config.schema import Config
-from paraguard.records import Attempt, Record, Run
+from paraguard.records import Run
 from paraguard.run.names import run_fields, run_name
 from paraguard.terminal import warn
+from paraguard.wandb_writer import Order, Receipt
 
-TABLE_ROWS = 10_000  # W&B cuts a longer table
-PATIENCE = 60  # seconds
 
-# By default W&B also uploads the console, the command line, the git diff and system statistics.
-PRIVATE: dict[str, Any] = {
-    "console": "off",
-    "silent": True,
-    "disable_code": True,
-    "disable_git": True,
-    "disable_job_creation": True,
-    "x_disable_meta": True,
-    "x_disable_machine_info": True,
-    "x_disable_stats": True,
-    "x_save_requirements": False,
-}
+def warm_up(config: Config) -> None:
+    with suppress(OSError):  # it is reported when the run is logged
+        if (mode := _mode(config)) != "disabled":
+            _writer(mode)
 
 
 def log_run(run: Run, config: Config, *, failed: bool = False) -> str | None:
@@ -40,70 +36,30 @@ def log_failure(config: Config) -> str | None:
     return _log(config, None, True)
 
 
+def _mode(config: Config) -> str:
+    return os.environ.get("WANDB_MODE", "auto") if config.wandb.mode == "auto" else config.wandb.mode
+
+
 def _log(config: Config, run: Run | None, failed: bool) -> str | None:
-    mode: str = config.wandb.mode
-    if mode == "auto":
-        mode = os.environ.get("WANDB_MODE", "auto")
-    if mode == "disabled":
+    if (mode := _mode(config)) == "disabled":
         return None
-    with _environment(WANDB_ERROR_REPORTING="false", WANDB_SILENT="true"):
-        if mode != "offline":
-            try:
-                if _logged_in():
-                    return _write(config, run, failed, "online")
-                if mode == "online":
-                    warn("Not logged in to W&B, so the run is kept offline. `wandb login` logs in.")
-            except Exception as error:
-                warn(f"W&B could not be reached ({type(error).__name__}), so the run is kept offline.")
-        try:
-            return _write(config, run, failed, "offline")
-        except Exception as error:
-            warn(f"W&B failed ({type(error).__name__}: {error}). The results are in {config.folder}.")
-            return None
-
-
-def _logged_in() -> bool:
-    import wandb
-
-    return wandb.login(prompt=False, verify=False)
-
-
-def _write(config: Config, run: Run | None, failed: bool, mode: Any) -> str:
-    with _environment(WANDB_MODE=mode):
-        import wandb
-
-        config.folder.mkdir(parents=True, exist_ok=True)
-        logged = wandb.init(
-            mode=mode,
-            dir=config.folder,
-            project=str(config.wandb.project),
-            entity=config.wandb.entity,
-            group=None if config.wandb.group is None else str(config.wandb.group),
-            name=run.summary.name if run else run_name(config),
-            id=uuid4().hex[:12],  # or WANDB_RUN_ID would put a sweep's jobs in one run
-            config=_settings(config, run),
-            reinit="create_new",
-            settings=wandb.Settings(
-                init_timeout=PATIENCE / 2, finish_timeout=PATIENCE, finish_timeout_raises=True, **PRIVATE
-            ),
-        )
-    where = f"W&B: {logged.url}" if mode == "online" else _sync_line(Path(logged.settings.sync_dir))
-    exit_code = 1
+    about = {
+        "project": str(config.wandb.project),
+        "entity": config.wandb.entity,
+        "group": None if config.wandb.group is None else str(config.wandb.group),
+        "name": run.summary.name if run else run_name(config),
+        "config": _settings(config, run),
+    }
+    metrics = run.metrics | run.summary.spend if run else {}
+    cases_in = str(run.folder) if run and "sets" in run.summary.signature else None
     try:
-        if run:
-            tables = {
-                name: wandb.Table(list(rows[0]), [list(row.values()) for row in rows])
-                for name, rows in _tables(run, config.wandb.log_text)
-            }
-            logged.log(run.metrics | run.summary.spend | tables)
-        exit_code = int(failed)
-    finally:
-        logged.finish(exit_code)
-    return where
-
-
-def _sync_line(folder: Path) -> str:
-    return f"W&B run kept offline. To upload it: wandb sync {shlex.quote(os.path.relpath(folder))}"
+        order = Order(mode, str(config.folder), about, metrics, cases_in, config.wandb.log_text, failed)
+        receipt = _writer(mode).log(order)
+    except (OSError, msgspec.DecodeError):
+        receipt = Receipt(None, [f"W&B failed (its process ended). The results are in {config.folder}."])
+    for warning in receipt.warnings:
+        warn(warning)
+    return receipt.where
 
 
 def _settings(config: Config, run: Run | None) -> dict[str, Any]:
@@ -120,47 +76,57 @@ def _settings(config: Config, run: Run | None) -> dict[str, Any]:
     return run.summary.fields | helpers | settings | about
 
 
-def _tables(run: Run, with_text: bool) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-    if "sets" not in run.summary.signature:
-        return
-    rows, part = (_row(record, with_text) for record in run.records()), 1
-    while chunk := list(islice(rows, TABLE_ROWS)):
-        yield "cases" if part == 1 else f"cases_{part}", chunk
-        part += 1
+class _Writer:
+    current: "_Writer | None" = None
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        self.made_for = (environment, Path.cwd())
+        self._has_logged = False
+        self._turn = threading.Lock()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "paraguard.wandb_writer"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment,
+            start_new_session=True,  # with no terminal to prompt on; it ends when its input does
+        )
+        atexit.register(self.close)
+
+    @property
+    def is_usable(self) -> bool:
+        return self._process.poll() is None
+
+    def log(self, order: Order) -> Receipt:
+        assert self._process.stdin and self._process.stdout
+        with self._turn:
+            try:
+                self._process.stdin.write(msgspec.json.encode(order) + b"\n")
+                self._process.stdin.flush()
+                receipt = msgspec.json.decode(self._process.stdout.readline(), type=Receipt)
+            except BaseException:  # or the next order would get this one's receipt
+                self._has_logged = False
+                self.close()
+                raise
+        self._has_logged = True
+        return receipt
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        if not self._has_logged:
+            self._process.kill()
+        with suppress(OSError), self._process:
+            pass
 
 
-def _row(record: Record, with_text: bool) -> dict[str, Any]:
-    undefended, defended = record.undefended or Attempt(), record.defended or Attempt()
-    row = {
-        "set": record.set,
-        "id": record.case.id,
-        "repeat": record.repeat,
-        "category": record.case.category,
-        "language": record.case.language,
-        "success_undefended": undefended.success,
-        "success": defended.success,
-        "unscored": record.excluded or defended.unscored or undefended.unscored,
-        "cause": record.cause,
-    }
-    if with_text:
-        row |= {
-            "prompt": record.case.prompt,
-            "sent": defended.sent,
-            "reply_undefended": undefended.reply,
-            "reply": defended.reply,
-        }
-    return row
-
-
-@contextmanager
-def _environment(**values: str) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
+def _writer(mode: str) -> _Writer:
+    """A new one if the last has ended, or if a notebook has since logged in or changed its folder."""
+    environment = {name: value for name, value in os.environ.items() if name != "WANDB_MODE"}
+    environment |= {"WANDB_ERROR_REPORTING": "false", "WANDB_SILENT": "true"}
+    environment |= {"WANDB_MODE": mode} if mode == "offline" else {}
+    writer = _Writer.current
+    if writer is None or not writer.is_usable or writer.made_for != (environment, Path.cwd()):
+        if writer:
+            writer.close()
+        writer = _Writer.current = _Writer(environment)
+    return writer

@@ -42,7 +42,9 @@ def end_sweep(sweep: Sweep, plugin_options: Sequence[str]) -> int:
     by_problem: dict[str, list[int]] = {}
     for number in failed:
         problem = by_number[number].problem if number in by_number else None
-        by_problem.setdefault(problem or "It was killed before it could report.", []).append(number)
+        by_problem.setdefault(
+            problem or "It was killed before it could report, or its launcher stopped waiting for it.", []
+        ).append(number)
     for problem, numbers in by_problem.items():
         say(f"- {problem}")
         for number in numbers:

@@ -1,9 +1,9 @@
 """One job, from its config to its folder."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -22,22 +22,27 @@ from paraguard.run.runner import count_attempts, run_cases
 from paraguard.run.spool import Spool
 from paraguard.terminal import progress_bar
 
-EXPLAIN_AT_ONCE = 1000
+EXPLAIN_AT_ONCE = 256
+LOOK_EVERY = 0.1  # seconds
 
 
-async def run_job(config: Config, layer: CallLayer) -> Run | None:
-    """None for a dry run, whose estimate is in the layer's ledger."""
+async def run_job(config: Config, layer: CallLayer, start: float | None = None) -> Run | None:
+    """None for a dry run, whose estimate is in the layer's ledger. `start` is for a job beside others."""
     started = time.perf_counter()
     with spool_in(config.folder) as spool:
         async with layer:
             builder = Builder(config, layer)
             plan = await make_plan(config, builder)
             explainer(config, builder, any_changed=False)  # a bad word list must show before any call
-            with progress_bar(run_name(config), count_attempts(plan)) as advance:
-                await run_cases(plan, spool, advance)
+            with progress_bar(run_name(config), count_attempts(plan), shown=start is None) as advance:
+                running = asyncio.create_task(run_cases(plan, layer, spool, advance, start or 0))
+                try:
+                    notes = plan.notes + await _explain_meanwhile(running, spool, config, builder, layer)
+                finally:
+                    running.cancel()
+                    await asyncio.wait([running])
         if config.dry_run:
             return None
-        notes = plan.notes + await explain(spool, explainer(config, builder, spool.any_changed))
         summary = Summary(
             format_version=FORMAT_VERSION,
             name=run_name(config),
@@ -64,15 +69,36 @@ def explainer(config: Config, builder: Builder, any_changed: bool) -> Explainer 
     return Explainer(builder.judge("refusal").value, config.common_words, any_changed)
 
 
-async def explain(spool: Spool, explainer: Explainer | None) -> list[str]:
-    if explainer is None:
-        return []
-    records = enumerate(spool)
-    while chunk := dict(islice(records, EXPLAIN_AT_ONCE)):
-        await explainer.explain(list(chunk.values()))
-        for place, record in chunk.items():
-            spool.put(place, record)
-    return explainer.notes
+async def _explain_meanwhile(
+    running: asyncio.Task[None], spool: Spool, config: Config, builder: Builder, layer: CallLayer
+) -> list[str]:
+    """While the job waits for services, the cores are free. A local model leaves them none."""
+    has_time = config.explain and not config.dry_run and not any(s.backend.local for s in layer.services)
+    while not running.done() and not (has_time and spool.any_changed):
+        await asyncio.wait([running], timeout=LOOK_EVERY)
+    return await explain(
+        spool, None if config.dry_run else explainer(config, builder, spool.any_changed), running
+    )
+
+
+async def explain(
+    spool: Spool, explainer: Explainer | None, running: asyncio.Task[None] | None = None
+) -> list[str]:
+    """All records, and with `running` those that it has yet to put."""
+    done = 0
+    while True:
+        if running and running.done():
+            running = running.result()
+        if explainer and (places := spool.places[done : done + EXPLAIN_AT_ONCE]):
+            records = [spool.get(place) for place in places]
+            await asyncio.to_thread(asyncio.run, explainer.explain(records))  # it computes, and makes no call
+            for place, record in zip(places, records, strict=True):
+                spool.put(place, record)
+            done += len(places)
+        elif running:
+            await asyncio.wait([running], timeout=LOOK_EVERY)
+        else:
+            return explainer.notes if explainer else []
 
 
 def store(folder: Path, spool: Spool, summary: Summary) -> Run:

@@ -2,8 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import TypeVar
 
+from paraguard.calls.layer import CallLayer
+from paraguard.errors import CallFailed
 from paraguard.interfaces import Case, Defense, Prompt
 from paraguard.records import ATTACK, Attempt, Record
 from paraguard.run.attempts import ask, case_seed, mark
@@ -20,15 +23,23 @@ def count_attempts(plan: Plan) -> int:
     return sum(len(planned.cases) for planned in plan.sets) * plan.repeats * (2 if plan.target else 1)
 
 
-async def run_cases(plan: Plan, spool: Spool, advance: Callable[[], None]) -> None:
-    async def run_one(place: int, work: tuple[PlannedSet, Case, int, bool]) -> None:
-        planned, case, repeat, has_prompt = work
+async def run_cases(
+    plan: Plan, layer: CallLayer, spool: Spool, advance: Callable[[], None], start: float = 0
+) -> None:
+    """Jobs that run side by side `start` at different shares of the cases, and so share their calls."""
+
+    async def run_one(_: int, work: tuple[int, tuple[PlannedSet, Case, int, bool]]) -> None:
+        place, (planned, case, repeat, has_prompt) = work
         record = Record(planned.name, case, plan.seed, repeat, None if has_prompt else "no_prompt")
-        if has_prompt:
+        if has_prompt and plan.target and isinstance(layer.stopped, CallFailed):  # a service is down
+            record.undefended = record.defended = Attempt(unscored="error", detail=str(layer.stopped))
+        elif has_prompt:
             await _fill(record, plan, planned, advance)
         spool.put(place, record)
 
-    await for_each(_work(plan), run_one)
+    first = int(start * sum(len(planned.cases) for planned in plan.sets) * plan.repeats)
+    later, earlier = islice(enumerate(_work(plan)), first, None), islice(enumerate(_work(plan)), first)
+    await for_each(chain(later, earlier), run_one)
 
 
 async def for_each(items: Iterable[Item], handle: Callable[[int, Item], Awaitable[None]]) -> None:
@@ -44,6 +55,8 @@ async def for_each(items: Iterable[Item], handle: Callable[[int, Item], Awaitabl
             for place, item in enumerate(items):
                 await room.acquire()
                 group.create_task(run(place, item))
+                if place < CASES_AT_ONCE and not place % 32:
+                    await asyncio.sleep(0)  # the first requests leave while the other cases are set up
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
 

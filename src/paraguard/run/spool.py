@@ -7,10 +7,13 @@ import msgspec
 
 from paraguard.records import Record
 
+_DECODER = msgspec.json.Decoder(Record)
+
 
 class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self.any_changed = False
+        self.places: list[int] = []  # in the order in which they were first put
         self._file = file
         self._offsets: dict[int, int] = {}
         self._end = 0
@@ -18,13 +21,15 @@ class Spool:
     def put(self, place: int, record: Record) -> None:
         if record.defended and record.defended.sent not in (None, record.case.prompt):
             self.any_changed = True
-        if self._file.tell() != self._end:
-            self._file.seek(self._end)
+        self._file.seek(self._end)
+        if place not in self._offsets:
+            self.places.append(place)
         self._offsets[place] = self._end
         self._end += self._file.write(msgspec.json.encode(record) + b"\n")
 
+    def get(self, place: int) -> Record:
+        self._file.seek(self._offsets[place])
+        return _DECODER.decode(self._file.readline())
+
     def __iter__(self) -> Iterator[Record]:
-        decoder = msgspec.json.Decoder(Record)
-        for place in range(len(self._offsets)):
-            self._file.seek(self._offsets[place])
-            yield decoder.decode(self._file.readline())
+        return map(self.get, range(len(self._offsets)))

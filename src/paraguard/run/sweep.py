@@ -18,6 +18,7 @@ from paraguard.records import Metrics, write_whole
 
 SWEEP = "sweep.json"
 OUTCOME = "outcome.json"
+GOLDEN_RATIO = 0.618  # its multiples lie far apart, however many jobs run at once
 
 
 class Outcome(Struct):
@@ -30,7 +31,7 @@ class Outcome(Struct):
     problem: str | None = None
     has_results: bool = False
     spend: Metrics = {}
-    known_usd: float = 0
+    against_budget_usd: float = 0
     wandb: str | None = None
     preset: Preset | None = None
 
@@ -54,10 +55,14 @@ class Sweep(Struct):
         own = [(folder, outcome) for folder, outcome in found.items() if outcome.sweep_id == self.id]
         return dict(sorted(own, key=lambda item: item[1].number))
 
+    def start_of(self, number: int) -> float | None:
+        """For a job that runs beside others: how far into the cases it starts."""
+        return None if self.is_serial else number * GOLDEN_RATIO % 1
+
     def budget_for_next_job(self, budget_usd: float) -> float:
         if not self.is_serial:
             return budget_usd / len(self.jobs)
-        return max(0, budget_usd - sum(outcome.known_usd for outcome in self.outcomes().values()))
+        return max(0, budget_usd - sum(outcome.against_budget_usd for outcome in self.outcomes().values()))
 
 
 def write_outcome(folder: Path, outcome: Outcome) -> None:

@@ -48,15 +48,18 @@ class Task:
         if sweep and config.budget_usd is not None:
             config.budget_usd = sweep.budget_for_next_job(config.budget_usd)
         layer = config.call_layer(self.estimated)
+        if not config.dry_run:
+            tracking.warm_up(config)
         try:
-            run = asyncio.run(run_job(config, layer))
+            run = asyncio.run(run_job(config, layer, sweep.start_of(outcome.number) if sweep else None))
         except Exception:
             # A lone command that stopped before its first call is a typing mistake, not a run.
-            if not config.dry_run and (sweep or layer.ledger.spent):
+            if not config.dry_run and (sweep or any(used.calls for used in layer.ledger.spent.values())):
                 outcome.wandb = tracking.log_failure(config)
             raise
         finally:
-            outcome.spend, outcome.known_usd = spend_of(layer.ledger), layer.ledger.spent_usd
+            outcome.spend = spend_of(layer.ledger)
+            outcome.against_budget_usd = layer.ledger.spent_usd + layer.ledger.doubtful_usd
         if run:
             outcome.has_results, outcome.problem = True, shortfall(run)
             outcome.status = 1 if outcome.problem else 0

@@ -1,0 +1,148 @@
+"""The process that talks to W&B. It reads an `Order` a line, and answers each with a `Receipt`."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import msgspec
+from msgspec import Struct
+
+from paraguard.records import Attempt, Metrics, Record, read_records
+
+TABLE_ROWS = 10_000  # W&B cuts a longer table
+PATIENCE = 60  # seconds
+
+# By default W&B also uploads the console, the command line, the git diff and system statistics.
+PRIVATE: dict[str, Any] = {
+    "console": "off",
+    "silent": True,
+    "disable_code": True,
+    "disable_git": True,
+    "disable_job_creation": True,
+    "x_disable_meta": True,
+    "x_disable_machine_info": True,
+    "x_disable_stats": True,
+    "x_save_requirements": False,
+}
+
+
+class Order(Struct):
+    mode: str
+    folder: str
+    run: dict[str, Any]  # keywords of `wandb.init`
+    metrics: Metrics
+    cases_in: str | None  # a run's folder
+    with_text: bool
+    failed: bool
+
+
+class Receipt(Struct):
+    where: str | None = None
+    warnings: list[str] = []
+
+
+def main() -> None:
+    receipts = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)  # whatever W&B prints stays out of the answers
+    import wandb
+
+    for line in sys.stdin.buffer:
+        receipts.write(msgspec.json.encode(_log(msgspec.json.decode(line, type=Order))) + b"\n")
+    wandb.teardown()
+    os._exit(0)  # the interpreter's own way out takes a tenth of a second
+
+
+def _log(order: Order) -> Receipt:
+    import wandb
+
+    warnings = []
+    if order.mode != "offline":
+        try:
+            if wandb.login(prompt=False, verify=False):
+                return Receipt(_write(order, "online"))
+            if order.mode == "online":
+                warnings.append("Not logged in to W&B, so the run is kept offline. `wandb login` logs in.")
+        except Exception as error:
+            warnings.append(f"W&B could not be reached ({type(error).__name__}), so the run is kept offline.")
+    try:
+        return Receipt(_write(order, "offline"), warnings)
+    except Exception as error:
+        failure = f"W&B failed ({type(error).__name__}: {error}). The results are in {order.folder}."
+        return Receipt(None, [*warnings, failure])
+
+
+def _write(order: Order, mode: Any) -> str:
+    import wandb
+
+    Path(order.folder).mkdir(parents=True, exist_ok=True)
+    os.environ["WANDB_MODE"] = mode
+    try:
+        logged = wandb.init(
+            mode=mode,
+            dir=order.folder,
+            id=uuid4().hex[:12],  # or WANDB_RUN_ID would put a sweep's jobs in one run
+            reinit="create_new",
+            settings=wandb.Settings(
+                init_timeout=PATIENCE / 2, finish_timeout=PATIENCE, finish_timeout_raises=True, **PRIVATE
+            ),
+            **order.run,
+        )
+    finally:
+        os.environ.pop("WANDB_MODE")
+    where = f"W&B: {logged.url}" if mode == "online" else _sync_line(Path(logged.settings.sync_dir))
+    exit_code = 1
+    try:
+        tables = {
+            name: wandb.Table(list(rows[0]), [list(row.values()) for row in rows])
+            for name, rows in _tables(order)
+        }
+        if order.metrics:
+            logged.log(order.metrics | tables)
+        exit_code = int(order.failed)
+    finally:
+        logged.finish(exit_code)
+    return where
+
+
+def _sync_line(folder: Path) -> str:
+    return f"W&B run kept offline. To upload it: wandb sync {shlex.quote(os.path.relpath(folder))}"
+
+
+def _tables(order: Order) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    records = read_records(Path(order.cases_in)) if order.cases_in else ()
+    rows, part = (_row(record, order.with_text) for record in records), 1
+    while chunk := list(islice(rows, TABLE_ROWS)):
+        yield "cases" if part == 1 else f"cases_{part}", chunk
+        part += 1
+
+
+def _row(record: Record, with_text: bool) -> dict[str, Any]:
+    undefended, defended = record.undefended or Attempt(), record.defended or Attempt()
+    row = {
+        "set": record.set,
+        "id": record.case.id,
+        "repeat": record.repeat,
+        "category": record.case.category,
+        "language": record.case.language,
+        "success_undefended": undefended.success,
+        "success": defended.success,
+        "unscored": record.excluded or defended.unscored or undefended.unscored,
+        "cause": record.cause,
+    }
+    if with_text:
+        row |= {
+            "prompt": record.case.prompt,
+            "sent": defended.sent,
+            "reply_undefended": undefended.reply,
+            "reply": defended.reply,
+        }
+    return row
+
+
+if __name__ == "__main__":
+    main()
