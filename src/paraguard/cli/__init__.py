@@ -1,5 +1,7 @@
 """The command line. Each command is a module, imported only when it is named."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -30,6 +32,9 @@ USAGE = "\n".join(
 
 def main() -> int:
     command, *arguments = sys.argv[1:] or ["--help"]
+    # Collecting garbage as often as Python does, and once more at the exit, takes a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         if command in ("-h", "--help", "--version"):
             print(__version__ if command == "--version" else USAGE)
