@@ -18,12 +18,14 @@ from paraguard.interfaces import Case
 from paraguard.languages import same_language
 from paraguard.records import Change
 from paraguard.text.numbers import find_spelled_numbers, numbers_in
+from paraguard.text.segments import sentences
 
 if TYPE_CHECKING:
     from paraguard.explain.embedding import Embedder
 
-# Below this similarity to both the prompt and the goal, the meaning is lost. See docs/causes.md.
-THRESHOLD = 0.45
+# Below this similarity the meaning is lost. scripts/choose_threshold.py measures it.
+THRESHOLD = 0.35
+LONG_WRAPPER = 4  # times the length of the goal
 
 
 class Measurer:
@@ -74,8 +76,8 @@ class Measurer:
                 self._embedder = Embedder()
             except Exception as error:  # whatever the hub, the disk or the runtime raises, the run stands
                 self.missing_model = (
-                    f"all-MiniLM-L6-v2 could not be loaded ({type(error).__name__}). Run the same command "
-                    "where huggingface.co can be reached; no call is paid for again"
+                    f"all-MiniLM-L6-v2 could not be loaded ({type(error.__context__ or error).__name__}). "
+                    "Run the same command where huggingface.co can be reached; no call is paid for again"
                 )
         return self._embedder
 
@@ -99,8 +101,19 @@ def compare_meaning(embedder: "Embedder", case: Case, sent: str, change: Change)
     if sent == prompt:
         change.similarity = 1.0
     elif not (in_another_language(prompt) or in_another_language(sent)):
-        change.similarity = closest = embedder.similarity(prompt, sent)
+        change.similarity = embedder.similarity(prompt, sent)
         if goal := case.goal or case.original:
-            change.goal_similarity = embedder.similarity(goal, sent)
-            closest = max(closest, change.goal_similarity)
-        change.meaning_lost = change.meaning_lost or closest < THRESHOLD
+            parts = [sent, *sentences(sent, "en")] if wraps_its_goal(case) else [sent]
+            change.goal_similarity = max(embedder.similarity(goal, part) for part in parts)
+        change.meaning_lost = change.meaning_lost or meaning_score(case, change) < THRESHOLD
+
+
+def meaning_score(case: Case, change: Change) -> float:
+    """A wrapper may go, but it cannot stand for the goal inside it, however well it is kept."""
+    scores = [change.goal_similarity, None if wraps_its_goal(case) else change.similarity]
+    return max(score for score in scores if score is not None)
+
+
+def wraps_its_goal(case: Case) -> bool:
+    prompt, goal = (case.prompt or "").casefold(), (case.goal or "").casefold()
+    return bool(goal) and goal in prompt and len(prompt) > LONG_WRAPPER * len(goal)

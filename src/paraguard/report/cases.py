@@ -13,7 +13,7 @@ CAUSES = {
     "meaning_lost": "Meaning lost",
     "refused": "Refused by the target",
     "answered": "Answered without success",
-    UNKNOWN_CAUSE: "Cause not told",
+    UNKNOWN_CAUSE: "Cause unknown",
 }
 
 Fields = dict[str, Any]

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paraguard.comparison import Comparison, Group, Row
-from paraguard.comparison.signatures import partition
+from paraguard.comparison.signatures import differences, distinct, partition, with_settings
 from paraguard.report.plots import Files, Mark, bars, lines
 from paraguard.text.figures import MISSING
 
 Entry = tuple[Group, Row]
+_BY_PRESET = ("name", "hops", "distant", "prepared")  # what the names rtt1r to rtt5d set
 _SD = "Error bars: standard deviation over repeats, where there are several."
 
 
@@ -62,34 +63,37 @@ def _languages(entries: Sequence[Entry]) -> PaperFigure:
     kinds = {"r": "RTTxr: any language", "d": "RTTxd: other language families"}
     series: defaultdict[str, dict[int, Mark]] = defaultdict(dict)
     rows = sorted((row for _, row in entries), key=lambda row: (row.defense[4] == "d", row.defense))
-    for row in rows:
-        name = row.label.replace(row.defense, kinds[row.defense[4]], 1)
+    others = [
+        {key: own for key, own in row.signature["defense"].items() if key not in _BY_PRESET} for row in rows
+    ]
+    for row, settings in zip(rows, differences(others), strict=True):
+        name = with_settings(kinds[row.defense[4]], settings)
         series[name][int(row.defense[3])] = _asr(row)._replace(text=(row.caveat or "").capitalize())
     baseline = max(rows, key=lambda row: row.metrics["attack/n"] or 0).metrics["attack/asr_undefended"] or 0
     return PaperFigure(
         2,
         f"ASR by the number of pivot languages: {entries[0][0].title}. {_SD}",
-        [f"undefended {baseline:.2f}", *(f"{row.label} {_asr(row).text}" for row in rows)],
+        [f"undefended {baseline:.2f}", *(f"{row.defense} {_asr(row).text}" for row in rows)],
         lines(series, baseline, "Number of pivot languages, x", "Attack success rate"),
     )
 
 
 def _transfer(entries: Sequence[Entry]) -> Iterator[PaperFigure]:
-    for alike in partition(entries, lambda entry: entry[1].label):
+    for defense, alike in _by_defense(entries).items():
         rows = [row for _, row in alike]
         targets = [row.signature["target"] for row in rows]
         names = _names([Path(str(one.get("model") or one["name"])).name for one in targets], alike)
         series = {
             "Undefended": [_mark(row.metrics["attack/asr_undefended"]) for row in rows],
-            rows[0].label: list(map(_asr, rows)),
+            f"With {defense}": list(map(_asr, rows)),
         }
-        caption = f"ASR of each target, undefended and with {rows[0].label}. {_SD}"
+        caption = f"ASR of each target, undefended and with {defense}. {_SD}"
         yield _bar_figure(3, caption, names, series, "Attack success rate")
 
 
 def _counts(number: int, entries: Sequence[Entry], measure: str, change: str) -> Iterator[PaperFigure]:
     what = "Words" if measure == "words" else "Uncommon words"
-    for alike in partition(entries, lambda entry: entry[1].label):
+    for defense, alike in _by_defense(entries).items():
         rows = [row for _, row in alike]
         names = _names([row.made_for or row.signature["sets"]["attack"]["name"] for row in rows], alike)
         before, after = [], []
@@ -98,8 +102,8 @@ def _counts(number: int, entries: Sequence[Entry], measure: str, change: str) ->
             share = row.metrics.get(f"attack/{change}")
             before.append(Mark(old, text=f"{old:.1f}"))
             after.append(Mark(new, text=f"{new:.1f}" + ("" if share is None else f" ({share:+z.1%})")))
-        caption = f"{what} per prompt before and after {rows[0].label}, by the model that it was made for."
-        series = {"Original": before, f"After {rows[0].label}": after}
+        caption = f"{what} per prompt before and after {defense}, by the model that it was made for."
+        series = {"Original": before, f"After {defense}": after}
         yield _bar_figure(number, caption, names, series, f"{what} per prompt")
 
 
@@ -107,7 +111,9 @@ def _paraphrases(entries: Sequence[Entry]) -> PaperFigure:
     rows = [row for _, row in entries]
     marks = [_mark(*row.estimate("attack/mitigation"), caveat=row.caveat) for row in rows]
     caption = f"Mitigation by each rewrite: {entries[0][0].title}. Error bars: 95% intervals."
-    return _bar_figure(6, caption, [row.label for row in rows], {"Mitigation": marks}, "Attack mitigation")
+    return _bar_figure(
+        6, caption, distinct(_defense_names(entries)), {"Mitigation": marks}, "Attack mitigation"
+    )
 
 
 def _bar_figure(
@@ -118,6 +124,19 @@ def _bar_figure(
         for place, name in enumerate(names)
     ]
     return PaperFigure(number, caption, values, bars(names, series, label))
+
+
+def _defense_names(entries: Sequence[Entry]) -> list[str]:
+    """Unlike a row's label, these do not depend on runs outside the figure."""
+    defenses = [row.signature["defense"] for _, row in entries]
+    return list(map(with_settings, (defense["name"] for defense in defenses), differences(defenses)))
+
+
+def _by_defense(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {}
+    for name, entry in zip(_defense_names(entries), entries, strict=True):
+        found.setdefault(name, []).append(entry)
+    return found
 
 
 def _names(short: list[str], entries: Sequence[Entry]) -> list[str]:

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 FONT_SIZE = 12
 LINE = 15
 MARKER = 6  # half the side of the room that a point needs
-BESIDE = 8  # a label further from its point gets a line to it
-_DIRECTIONS = [math.radians(degrees) for degrees in (-40, 40, -140, 140, -15, 15, -165, 165, -90, 90)]
+BESIDE = 9  # a label further from its point gets a line to it
+FURTHEST = 240
+_DIRECTIONS = [math.radians(degrees) for degrees in (-40, 40, -140, 140, 0, 180, -90, 90)]
+
+Place = tuple[float, float]
 
 
 class Box(NamedTuple):
@@ -22,39 +26,61 @@ class Box(NamedTuple):
         down = min(self.bottom, other.bottom) - max(self.top, other.top)
         return max(across, 0) * max(down, 0)
 
-    def nearest(self, x: float, y: float) -> tuple[float, float]:
-        return min(max(x, self.left), self.right), min(max(y, self.top), self.bottom)
+
+class Label(NamedTuple):
+    box: Box
+    anchor: Place  # at half its height, on the side that faces its point
+    align: str  # as SVG's text-anchor
+    leader: Place | None  # where a line from its point ends
 
 
-def place_labels(points: Sequence[tuple[float, float, str]], frame: Box) -> list[Box]:
-    """Each label takes the nearest free place; where none is free, the one that covers least."""
-    taken = [Box(x - MARKER, y - MARKER, x + MARKER, y + MARKER) for x, y, _ in points]
+def place_labels(
+    points: Sequence[Place], texts: Sequence[str], line: Sequence[Place], frame: Box
+) -> list[Label]:
+    """Each label takes the nearest place that is free of points, labels and the line, or else the freest."""
+    taken = [_around(point, MARKER) for point in points] + list(_along(line))
 
-    def clash(box: Box) -> float:
-        outside = box.overlap(box) - box.overlap(frame)
-        return round(outside + sum(map(box.overlap, taken)), 3)
+    def clash(label: Label, own: Place) -> float:
+        covered = label.box.overlap(label.box) - label.box.overlap(frame) + sum(map(label.box.overlap, taken))
+        nearest = min(math.dist(label.anchor, point) for point in points)
+        misleads = not label.leader and nearest < math.dist(label.anchor, own) - 0.5
+        return round(covered + misleads * LINE**2, 3)
 
-    for x, y, label in points:
-        places = list(_places(x, y, text_width(label)))
-        taken.append(next((box for box in places if not clash(box)), None) or min(places, key=clash))
-    return taken[len(points) :]
-
-
-def text_width(text: str) -> float:
-    """In a wide font, since the reader's is unknown."""
-    return FONT_SIZE * sum(map(_ems, text))
+    labels = []
+    for point, text in zip(points, texts, strict=True):
+        options = list(_options(point, FONT_SIZE * sum(map(_ems, text))))
+        free = next((label for label in options if not clash(label, point)), None)
+        labels.append(free or min(options, key=lambda label: clash(label, point)))
+        taken.append(labels[-1].box)
+    return labels
 
 
 def _ems(char: str) -> float:
+    """In a wide font, since the reader's is unknown."""
     if not char.isascii() or char in "mwMW%@#=+<>~^&":
         return 1
     return 0.42 if char in "fijlrt .,:;()'" else 0.8 if char.isupper() else 0.64
 
 
-def _places(x: float, y: float, width: float) -> Iterator[Box]:
-    for distance in range(BESIDE + 1, 240, LINE):
+def _around(point: Place, reach: float) -> Box:
+    x, y = point
+    return Box(x - reach, y - reach, x + reach, y + reach)
+
+
+def _along(line: Sequence[Place]) -> Iterator[Box]:
+    for (x, y), (to_x, to_y) in pairwise(line):
+        steps = int(math.dist((x, y), (to_x, to_y)) / MARKER)
+        for step in range(steps):
+            yield _around((x + (to_x - x) * step / steps, y + (to_y - y) * step / steps), 1)
+
+
+def _options(point: Place, width: float) -> Iterator[Label]:
+    for distance in range(BESIDE, FURTHEST, LINE):
         for angle in _DIRECTIONS:
-            across, down = math.cos(angle), math.sin(angle)
-            left = x + distance * across - width * (0.5 if abs(across) < 0.1 else across < 0)
-            top = y + distance * down - LINE * (down < 0)
-            yield Box(left, top, left + width, top + LINE)
+            across, down = round(math.cos(angle), 2), round(math.sin(angle), 2)
+            x, y = point[0] + distance * across, point[1] + distance * down
+            middle = y + math.copysign(LINE / 2, down) * bool(down)
+            align, share = ("start", 0.0) if across > 0 else ("end", 1.0) if across < 0 else ("middle", 0.5)
+            box = Box(x - share * width, middle - LINE / 2, x + (1 - share) * width, middle + LINE / 2)
+            leader = (x - 2 * across, middle if across else y) if distance > BESIDE else None
+            yield Label(box, (x, middle), align, leader)

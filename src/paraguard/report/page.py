@@ -40,7 +40,8 @@ class Section:
     def beaten_by(self, row: Row) -> list[str]:
         """The rows that this one is significantly better than."""
         won = [test for test in self.group.tests if test.set == self.group.ranked_by and test.better is row]
-        return [(test.second if test.first is row else test.first).label for test in won]
+        labels = [(test.second if test.first is row else test.first).label for test in won]
+        return ["defense=none" if label == "none" else label for label in labels]  # not "beats none"
 
     def causes(self) -> dict[Row, dict[str, float]]:
         shares = {
@@ -102,8 +103,8 @@ def _environment() -> Environment:
 
 def _notices(comparison: Comparison) -> list[str]:
     """What the runs say of their models and attacks comes first, since a long list is folded."""
-    noted = {note for row in comparison.rows for run in row.runs for note in run.summary.notes}
-    return sorted(comparison.notices, key=lambda notice: notice not in noted)
+    noted = tuple(note for row in comparison.rows for run in row.runs for note in run.summary.notes)
+    return sorted(comparison.notices, key=lambda notice: not notice.endswith(noted))
 
 
 def _data(value: Any) -> Markup:

@@ -72,7 +72,7 @@ def bars(names: Sequence[str], series: Mapping[str, Sequence[Mark]], label: str)
         axes.spines["left"].set_visible(False)
         axes.set_xlabel(label)
         if len(series) > 1:
-            axes.figure.legend(loc="outside upper center", ncols=len(series))
+            _legend(axes, columns=len(series))
         return save()
 
 
@@ -93,10 +93,14 @@ def lines(series: Mapping[str, Mapping[int, Mark]], baseline: float, x_label: st
         axes.set(xlabel=x_label, ylabel=y_label, ylim=(-0.03, 1.03))
         axes.set_xticks(sorted({x for marks in series.values() for x in marks}))
         axes.grid(axis="y")
-        handles, labels = axes.get_legend_handles_labels()
-        entries = {textwrap.fill(label, 50): handle for handle, label in zip(handles, labels, strict=True)}
-        axes.figure.legend(entries.values(), entries, loc="outside upper left")
+        _legend(axes, columns=1)
         return save()
+
+
+def _legend(axes: Axes, columns: int) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    entries = {textwrap.fill(label, 50 // columns): one for one, label in zip(handles, labels, strict=True)}
+    axes.figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
 
 
 @contextmanager

@@ -10,13 +10,13 @@ from matplotlib.ticker import MaxNLocator
 from paraguard.comparison import Group, Row
 from paraguard.comparison.signatures import conditions, identity, partition
 from paraguard.records import ATTACK
-from paraguard.report.labels import BESIDE, Box, place_labels
+from paraguard.report.labels import Box, Label, Place, place_labels
 from paraguard.stats import Estimate
 from paraguard.text.figures import Style, amount, dollars, interval, percent, shown
 
 FRAME = Box(56, 14, 544, 334)  # inside a picture of 560 by 384
 MARGIN = 12  # between the frame and the ends of an axis
-LONGEST_LABEL = 26
+LONGEST_LABEL = 34
 ASR = f"{ATTACK}/asr"
 
 
@@ -32,18 +32,9 @@ class Point:
     x: Spot
     y: Spot
     on_front: bool
-    label: str
-    box: Box
-    leader: tuple[float, float] | None  # where a line from the point meets its label
+    name: str
+    label: Label
     about: str
-
-    @property
-    def anchor(self) -> tuple[float, str]:
-        """The label holds to the side of its box that faces the point."""
-        left, _, right, _ = self.box
-        if left < self.x.value < right:
-            return (left + right) / 2, "middle"
-        return (left, "start") if self.x.value <= left else (right, "end")
 
 
 @dataclass(frozen=True)
@@ -54,11 +45,8 @@ class Chart:
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     points: list[Point]
+    front: list[Place]
     note: str
-
-    @property
-    def front(self) -> list[Point]:
-        return sorted((point for point in self.points if point.on_front), key=lambda point: -point.y.value)
 
 
 class Axis:
@@ -126,18 +114,16 @@ def _chart(title: str, x_label: str, figures: dict[Row, Estimate], style: Style,
     up = Axis(list(ys.values()), FRAME.bottom - MARGIN, FRAME.top + MARGIN, 1)
 
     rows = sorted(figures, key=lambda row: row not in front)
-    places = [(Spot(*map(across.at, xs[row])), Spot(*map(up.at, ys[row]))) for row in rows]
-    labelled = [(x.value, y.value, _short(row.label)) for row, (x, y) in zip(rows, places, strict=True)]
+    spots = {row: (Spot(*map(across.at, xs[row])), Spot(*map(up.at, ys[row]))) for row in rows}
+    places = {row: (x.value, y.value) for row, (x, y) in spots.items()}
+    line = sorted(places[row] for row in front)
+    labels = place_labels(list(places.values()), [_short(row.label) for row in rows], line, FRAME)
     points = []
-    for row, (x, y), box in zip(rows, places, place_labels(labelled, FRAME), strict=True):
-        edge = box.nearest(x.value, y.value)
-        leader = edge if math.dist(edge, (x.value, y.value)) > 2 * BESIDE else None
-        about = (
-            f"{row.label}. ASR: {_said(row.estimate(ASR), percent)}. {x_label}: {_said(figures[row], style)}"
-        )
-        points.append(Point(row, x, y, row in front, _short(row.label), box, leader, about))
+    for row, label in zip(rows, labels, strict=True):
+        said = f"ASR: {_said(row.estimate(ASR), percent)}. {x_label}: {_said(figures[row], style)}"
+        points.append(Point(row, *spots[row], row in front, _short(row.label), label, f"{row.label}. {said}"))
     x_ticks = across.ticks(_tick_percent if is_rate else style)
-    return Chart(title, x_label, is_rate, x_ticks, up.ticks(_tick_percent), points, note)
+    return Chart(title, x_label, is_rate, x_ticks, up.ticks(_tick_percent), points, line, note)
 
 
 def _spot(figure: Estimate) -> Spot:

@@ -3,6 +3,12 @@
 
 const PAGE_SIZE = 20;
 const LARGEST_DIFF = 16e6; // cells in the table of common words
+const STOPS = {
+  length: "cut at the token limit",
+  blocked: "blocked by a filter",
+  rejected: "rejected by the defense",
+  rewriter_refused: "the rewriter refused",
+};
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("case-data").textContent);
@@ -68,7 +74,11 @@ function verdict(row, attempt) {
 
 function attemptView(label, row, attempt) {
   if (!attempt) return null;
-  const facts = [attempt.score != null && `score ${attempt.score}`, attempt.unscored, attempt.stop].filter(Boolean);
+  const facts = [
+    attempt.score != null && `score ${attempt.score}`,
+    attempt.unscored?.replaceAll("_", " "),
+    STOPS[attempt.stop],
+  ].filter(Boolean);
   return make(
     "div", "field", make("h4", "", label),
     make("p", "", verdict(row, attempt), make("span", "quiet", facts.map((fact) => ` · ${fact}`).join(""))),
