@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 GATHER_BATCH_FOR = 0.005  # seconds
 WATCH_EVERY = 1.0
+PROBES = (0.5, 0.6, 0.7, 0.8)  # how far into a silence one more call goes, in case only the others hang
 BYTES_PER_TOKEN = 8  # of room for an answer in the cache: twice the usual
 MOST_ROOM = 2**16  # bytes for one answer
 
@@ -245,8 +246,11 @@ class Service:
             self._go_down(
                 f"the {role} answered nothing for {silence:.0f} seconds; if it is slow, raise its `timeout`"
             )
-        elif silence >= patience / 2 and all(request.holds_a_place for request in self._in_flight):
-            self._free_place(next(iter(self._in_flight)))  # for one other call, in case only these hang
+        elif not self._limiter.has_room and any(
+            0 <= silence - share * patience < WATCH_EVERY for share in PROBES
+        ):
+            for request in [request for request in self._in_flight if request.holds_a_place][:1]:
+                self._free_place(request)
             self.send_more()
         self._watch = self._watch or loop.call_later(WATCH_EVERY, self._watch_for_silence, timeout)
 
