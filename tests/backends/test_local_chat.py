@@ -296,10 +296,10 @@ def test_templates_have_a_fixed_date_and_a_sandbox():
         render("{{ raise_exception('No system role') }}")
 
 
-@given(st.lists(st.tuples(st.integers(1, 3000), st.integers(1, 600)), max_size=20))
-def test_batches_hold_each_prompt_once_and_fit_in_memory(sizes):
+@given(st.lists(st.tuples(st.integers(1, 3000), st.integers(1, 600)), max_size=20), st.integers(1, 2))
+def test_batches_hold_each_prompt_once_and_fit_in_memory(sizes, workers):
     prompts, limits = [["x"] * length for length, _ in sizes], [limit for _, limit in sizes]
-    planned = batches.for_generation(prompts, limits)
+    planned = batches.for_generation(prompts, limits, workers, batches.STEP_ON_GPU)
     assert sorted(position for batch in planned for position in batch) == [*range(len(sizes))]
     for batch in planned:
         assert len(batch) * max(sum(sizes[position]) for position in batch) <= batches.MOST_TOKENS
@@ -307,4 +307,10 @@ def test_batches_hold_each_prompt_once_and_fit_in_memory(sizes):
 
 def test_prompts_of_like_length_run_together():
     prompts = [[str(length)] * length for length in (900, 30, 905, 34, 38)]
-    assert batches.for_generation(prompts, [64] * 5) == [[1, 3, 4], [0, 2]]
+    assert batches.for_generation(prompts, [64] * 5, 1, batches.STEP_ON_CPU) == [[1, 3, 4], [0, 2]]
+
+
+def test_each_worker_gets_a_batch():
+    prompts = [["x"] * 30] * 4
+    assert batches.for_generation(prompts, [64] * 4, 2, batches.STEP_ON_CPU) == [[0, 1], [2, 3]]
+    assert batches.by_length(prompts, 1000, 2) == [[0, 1], [2, 3]]

@@ -1,38 +1,25 @@
 """What local chat models and translators share: settings, identity, loading, and a thread to run in."""
 
 import asyncio
-import atexit
-import ctypes
-import os
-import sys
-import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
-from contextlib import suppress
+from concurrent.futures import wait
 from functools import cached_property
+from threading import Event
 from typing import Any, ClassVar, TypeVar
 
 from paraguard.backends import Backend
 from paraguard.errors import ParaguardError
+from paraguard.local import threads
 from paraguard.local.checkpoint import find
 from paraguard.local.convert import FORMAT, converted
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 PRECISIONS = {"float32": "float32", "float16": "float16", "bfloat16": "bfloat16", "int8": "int8_float32"}
 DEVICES = ("auto", "cpu", "cuda")
-MOST_THREADS = 16
-LET_WORK_STOP = 2.0  # seconds
-
-# Models take turns with all the cores. That also keeps CTranslate2's one random seed to one request.
-_turn = threading.Lock()
-
-
-@atexit.register
-def _leave_unfinished_work() -> None:
-    """Reading a prompt cannot be interrupted, and crashes if C's exit handlers run meanwhile."""
-    if _turn.locked() and sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "on_exit"):
-        libc.on_exit(libc._exit, None)  # runs before them, after Python's, and keeps the exit status
+LET_WORK_STOP = 1.0  # seconds
 
 
 class LocalBackend(Backend):
@@ -59,8 +46,8 @@ class LocalBackend(Backend):
         self.batch_size = batch_size
         self._precision = precision
         self._device = device
-        self._threads: list[threading.Thread] = []
-        self.abandoned = threading.Event()  # nobody waits for the work in hand, so it may end with any result
+        self._engine: Any = None
+        self._abandoned = Event()  # nobody waits for the work in hand, so it may end with any result
 
     @property
     def identity(self) -> Mapping[str, Any]:
@@ -72,26 +59,27 @@ class LocalBackend(Backend):
             "format": FORMAT,
         }
 
-    def watcher(self, writers: Sequence[Callable[[Any], bool]]) -> Callable[[Any], bool]:
-        """CTranslate2's callback: hands each token to its sequence's writer, which says if it is the last.
-
-        Nothing in it may hold the engine, which aborts the process if its own thread lets go of it last.
-        """
-        abandoned = self.abandoned
-        return lambda step: writers[step.batch_id](step) or abandoned.is_set()
-
     @cached_property
+    def layout(self) -> threads.Layout:
+        return threads.layout(self._device)
+
+    @property
     def engine(self) -> Any:
+        if self._engine is None:
+            self._engine = self._load()
+        return self._engine
+
+    def _load(self) -> Any:
         folder = converted(self.checkpoint)
         import ctranslate2
 
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         try:
             return getattr(ctranslate2, self.engine_class)(
                 str(folder),
-                self._device,
+                "cuda" if self.layout.gpu else "cpu",
                 compute_type=PRECISIONS[self._precision],
-                intra_threads=0 if "OMP_NUM_THREADS" in os.environ else min(cores, MOST_THREADS),
+                inter_threads=self.layout.workers,
+                intra_threads=self.layout.threads,
             )
         except (RuntimeError, ValueError) as error:
             raise ParaguardError(
@@ -100,38 +88,53 @@ class LocalBackend(Backend):
             ) from None
 
     async def in_turn(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        """Off the event loop, in a daemon thread: a download or a long prompt must not hold up Ctrl-C."""
-        future: Future[Result] = Future()
-        abandoned = threading.Event()
+        abandoned = Event()
 
-        def run() -> None:
-            with _turn:
-                if not future.set_running_or_notify_cancel():
-                    return
-                self.abandoned = abandoned
-                try:
-                    future.set_result(work(*arguments))
-                except (MemoryError, RuntimeError) as error:
-                    future.set_exception(self._broke_down(error))
-                except BaseException as error:
-                    future.set_exception(error)
+        def run() -> Result:
+            with threads.turn:
+                self._abandoned = abandoned
+                return work(*arguments)
 
-        thread = threading.Thread(target=run, daemon=True)
-        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
-        thread.start()
         try:
-            return await asyncio.wrap_future(future)
+            return await asyncio.wrap_future(threads.start(run))
+        except (MemoryError, RuntimeError) as error:
+            raise ParaguardError(
+                f"{self.checkpoint.name} failed: {error}. If memory ran out, lower its `batch_size` or "
+                "`precision`; if a CUDA library is missing, install it or set its `device` to cpu."
+            ) from None
         finally:
             abandoned.set()
 
-    def _broke_down(self, error: Exception) -> ParaguardError:
-        return ParaguardError(
-            f"{self.checkpoint.name} failed: {error}. If memory ran out, lower its `batch_size` or "
-            "`precision`; if a CUDA library is missing, install it or set its `device` to cpu."
-        )
+    def run_batches(
+        self, run: Callable[[Any, list[Item]], None], items: Sequence[Item], batches: list[list[int]]
+    ) -> None:
+        """Calls `run` with the engine and each batch of the items, the workers side by side."""
+        if not batches or self._abandoned.is_set():
+            return
+        engine, waiting = self.engine, iter(sorted(batches, key=len, reverse=True))
+
+        def work() -> None:
+            for batch in waiting:
+                if not self._abandoned.is_set():
+                    run(engine, [items[position] for position in batch])
+
+        workers = [threads.start(work) for _ in range(min(self.layout.workers, len(batches)))]
+        wait(workers)
+        # It drops a callback just after it answers, and aborts the process if Python has gone by then.
+        while engine.num_active_batches:
+            time.sleep(0.0001)
+        for worker in workers:
+            worker.result()
+
+    def watcher(self, writers: Sequence[Callable[[Any], bool]]) -> Callable[[Any], bool]:
+        """CTranslate2's callback: hands each token to its sequence's writer, which says if it is the last."""
+        return lambda step: writers[step.batch_id](step) or self._abandoned.is_set()
 
     async def close(self) -> None:
-        for thread in self._threads:
-            await asyncio.to_thread(thread.join, LET_WORK_STOP)
-        with suppress(AttributeError):
-            del self.engine
+        def let_work_stop() -> None:
+            if threads.turn.acquire(timeout=LET_WORK_STOP):
+                threads.turn.release()
+
+        if self._engine is not None:
+            await asyncio.to_thread(let_work_stop)
+            self._engine = None

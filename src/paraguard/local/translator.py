@@ -105,13 +105,10 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
         return base if base.isascii() else character
 
     def _decode(self, passages: list[_Passage], **options: Any) -> None:
-        for positions in batches.by_length([passage.source for passage in passages], BATCH_TOKENS):
-            if self.abandoned.is_set():
-                return
-            batch = [passages[position] for position in positions]
+        def decode(engine: Any, batch: list[_Passage]) -> None:
             for passage in batch:
                 passage.written.clear()
-            self.engine.translate_batch(
+            engine.translate_batch(
                 [passage.source for passage in batch],
                 [passage.prefix for passage in batch],
                 beam_size=1,
@@ -122,6 +119,9 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
                 callback=self.watcher([passage.write for passage in batch]),
                 **options,
             )
+
+        sources = [passage.source for passage in passages]
+        self.run_batches(decode, passages, batches.by_length(sources, BATCH_TOKENS, self.layout.workers))
 
     def _text(self, passage: _Passage) -> str:
         """Nothing, unless the model came to an end by itself."""

@@ -83,11 +83,14 @@ class LocalChat(LocalBackend, ChatBackend):
         generations = [self._prepare(request) for request in requests]
         fitting = [generation for generation in generations if generation.limit > 0]
         greedy = [generation for generation in fitting if generation.request.temperature == 0]
-        for batch in batches.for_generation([g.prompt for g in greedy], [g.limit for g in greedy]):
-            self._generate([greedy[position] for position in batch])
-        for generation in fitting:
+        step = batches.STEP_ON_GPU if self.layout.gpu else batches.STEP_ON_CPU * (self.layout.threads or 1)
+        prompts, limits = [g.prompt for g in greedy], [g.limit for g in greedy]
+        self.run_batches(
+            self._generate, greedy, batches.for_generation(prompts, limits, self.layout.workers, step)
+        )
+        for position, generation in enumerate(fitting):
             if generation.request.temperature != 0:
-                self._sample(generation)
+                self.run_batches(self._sample, fitting, [[position]])  # alone: there is one random stream
         return [generation.reply() for generation in generations]
 
     def _prepare(self, request: ChatRequest) -> _Generation:
@@ -106,25 +109,23 @@ class LocalChat(LocalBackend, ChatBackend):
         limit = min(request.max_tokens, self._format.context - len(prompt))
         return _Generation(request, self._format, prompt, limit, [text for text in stops if text])
 
-    def _sample(self, generation: _Generation) -> None:
-        """Alone, since a batch draws from one random stream."""
+    def _sample(self, engine: Any, batch: list[_Generation]) -> None:
         import ctranslate2
 
-        request = generation.request
+        request = batch[0].request
         seed = request.extra.get("seed")
         ctranslate2.set_random_seed((seed if isinstance(seed, int) else request.seed or 0) % 2**31)
         self._generate(
-            [generation],
+            engine,
+            batch,
             sampling_topk=1 if request.top_p == 0 else 0,
             sampling_topp=request.top_p or 1,
             sampling_temperature=request.temperature or 1,
         )
 
-    def _generate(self, batch: list[_Generation], **sampling: float) -> None:
-        if self.abandoned.is_set():
-            return
+    def _generate(self, engine: Any, batch: list[_Generation], **sampling: float) -> None:
         prefix = batches.shared_prefix([generation.prompt for generation in batch])
-        self.engine.generate_batch(
+        engine.generate_batch(
             [generation.prompt[len(prefix) :] for generation in batch],
             static_prompt=prefix,
             cache_static_prompt=False,  # that cache is never emptied
@@ -139,14 +140,15 @@ class LocalChat(LocalBackend, ChatBackend):
         leads = [self._format.lead(request.messages) for request in requests]
         whole = [lead + self._format.tokens(r.text) for lead, r in zip(leads, requests, strict=True)]
         scores: list[list[float] | None] = [None] * len(requests)
-        for batch in batches.by_length(whole, SCORED_AT_ONCE):
-            fitting = [position for position in batch if len(whole[position]) <= self._format.context]
-            if fitting and not self.abandoned.is_set():
-                results = self.engine.score_batch(
-                    [whole[position] for position in fitting], max_input_length=0
-                )
-                for position, result in zip(fitting, results, strict=True):
-                    scores[position] = result.log_probs[
-                        len(leads[position]) - 1 :
-                    ]  # none for the first token
+
+        def score(engine: Any, batch: list[int]) -> None:
+            results = engine.score_batch([whole[position] for position in batch], max_input_length=0)
+            for position, result in zip(batch, results, strict=True):
+                scores[position] = result.log_probs[len(leads[position]) - 1 :]  # the first token has none
+
+        fitting = [position for position, tokens in enumerate(whole) if len(tokens) <= self._format.context]
+        planned = batches.by_length(
+            [whole[position] for position in fitting], SCORED_AT_ONCE, self.layout.workers
+        )
+        self.run_batches(score, fitting, planned)
         return scores

@@ -1,0 +1,58 @@
+"""Where inference runs: off the event loop, on all the cores, and never in the way of Ctrl-C."""
+
+import atexit
+import ctypes
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import NamedTuple, TypeVar
+
+Result = TypeVar("Result")
+
+MOST_THREADS = 16
+
+# Models take turns with all the cores. That also keeps CTranslate2's one random seed to one request.
+turn = threading.Lock()
+
+
+class Layout(NamedTuple):
+    gpu: bool
+    workers: int  # batches that run at once
+    threads: int  # of each; 0 leaves it to OMP_NUM_THREADS
+
+
+def layout(device: str) -> Layout:
+    import ctranslate2
+
+    gpu = device == "cuda" or (device == "auto" and ctranslate2.get_cuda_device_count() > 0)
+    if gpu or "OMP_NUM_THREADS" in os.environ:
+        return Layout(gpu, 1, 0)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # Much of a step runs on one thread, so a few cores do more with two batches. Many are limited by how fast
+    # memory delivers the weights, which each batch reads for itself.
+    workers = 2 if cores in (2, 4) else 1
+    return Layout(False, workers, min(cores // workers, MOST_THREADS))
+
+
+def start(work: Callable[[], Result]) -> Future[Result]:
+    """In a daemon thread, since Python waits at exit for an executor's."""
+    future: Future[Result] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+@atexit.register
+def _leave_unfinished_work() -> None:
+    """Reading a prompt cannot be interrupted, and crashes if C's exit handlers run meanwhile."""
+    if turn.locked() and sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "on_exit"):
+        libc.on_exit(libc._exit, None)  # runs before them, after Python's, and keeps the exit status
