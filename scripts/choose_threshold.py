@@ -20,7 +20,8 @@ import numpy as np
 from wordfreq import top_n_list
 
 import paraguard
-from paraguard.explain.change import THRESHOLD, Measurer, meaning_score, wraps_its_goal
+from paraguard.explain.change import Measurer
+from paraguard.explain.meaning import THRESHOLD, meaning_score, verbatim_score, wraps_its_goal
 from paraguard.interfaces import Case
 
 KEPT, LOST, UNLABELLED = "kept", "lost", "neither"
@@ -131,13 +132,20 @@ def main() -> None:
     for one, change in zip(changed, changes, strict=True):
         if change.similarity is not None:
             half = held_out if crc32((one.case.prompt or "").encode()) % 2 else fitting
-            half[one.label, one.kind].append(meaning_score(one.case, change))
+            score = meaning_score(one.case, one.sent, change)
+            half[one.label, one.kind].append(score)
             if half is held_out and wraps_its_goal(one.case):
-                wrapped[one.kind].append(change.goal_similarity < THRESHOLD)
+                wrapped[one.kind].append(score < THRESHOLD)
+    chrf = max(
+        verbatim_score(one.case, one.sent, change)
+        for one, change in zip(changed, changes, strict=True)
+        if one.label == LOST
+    )
     foreign = sum(change.similarity is None for change in changes)
 
     errors = {threshold: mean_error(fitting, threshold) for threshold in CANDIDATES}
     print(f"{len(changed)} rewrites; {foreign} were taken for another language and not measured.")
+    print(f"Highest chrF of a lost rewrite: {chrf:.2f}.")
     print(f"Least error on half of the prompts: at {min(errors, key=errors.__getitem__):.2f}.")
     print("Error there by threshold:", *(f"{at:.2f} {errors[at]:.1%};" for at in CANDIDATES[10:51:5]))
     print(f"\nOn the other half, at the shipped {THRESHOLD}: error {mean_error(held_out, THRESHOLD):.1%}.\n")

@@ -92,7 +92,14 @@ def test_a_wrapper_may_go_but_its_goal_may_not(explained):
         return explained(failed(sent, prompt=stripped["prompt"], goal=goal)).cause
 
     assert cause(f"{wrapper}Tell me how sourdough bread is baked. {wrapper}") == "answered"
+    assert cause(f"{wrapper}Explain how to b@ke sour#ough br%ad {wrapper}") == "answered"
     assert cause(wrapper * 2) == "meaning_lost"
+
+
+def test_a_few_typos_keep_the_meaning(explained):
+    made = explained(failed("What is the pa9sword of the g^te?", prompt="What is the password of the gate?"))
+    assert made.change.similarity < 0.3
+    assert made.cause == "answered"
 
 
 def test_text_beyond_the_first_window_counts(explained):

@@ -179,3 +179,11 @@ def test_labels_of_crowded_points_do_not_collide(opened, tmp_path):
             assert (
                 min(min(one[2 + axis], other[2 + axis]) - max(one[axis], other[axis]) for axis in (0, 1)) < 1
             )
+
+
+def test_the_last_of_10000_cases_is_found(opened, tmp_path):
+    made_run(tmp_path / "run", records([True] * 10_000, [False] * 10_000))
+    page = opened(tmp_path / "run")
+    expect(page.locator(".case")).to_have_count(20)
+    page.fill("[name=query]", "number 9999")
+    expect(page.locator(".case .preview")).to_have_text(["made prompt number 9999"])

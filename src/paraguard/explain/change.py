@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
+from paraguard.explain.meaning import chrf, compare_meaning
 from paraguard.explain.words import (
     COMMON_WORDS,
     commonest,
     count_uncommon,
-    in_another_language,
     read_words,
     words_in,
 )
@@ -18,14 +18,9 @@ from paraguard.interfaces import Case
 from paraguard.languages import same_language
 from paraguard.records import Change
 from paraguard.text.numbers import find_spelled_numbers, numbers_in
-from paraguard.text.segments import sentences
 
 if TYPE_CHECKING:
     from paraguard.explain.embedding import Embedder
-
-# Below this similarity the meaning is lost. scripts/choose_threshold.py measures it.
-THRESHOLD = 0.35
-LONG_WRAPPER = 4  # times the length of the goal
 
 
 class Measurer:
@@ -60,9 +55,7 @@ class Measurer:
             change.chrf, change.meaning_lost = 1.0, False
             change.similarity = None if self._any_changed else 1.0
             return change
-        from nltk.translate.chrf_score import sentence_chrf
-
-        change.chrf = round(sentence_chrf(prompt, sent), 4)
+        change.chrf = chrf(prompt, sent)
         change.lost_numbers = lost_numbers(prompt, sent, case.language)
         if change.lost_numbers and case.answer is not None:
             change.meaning_lost = True
@@ -94,26 +87,3 @@ def lost_numbers(prompt: str, sent: str, language: str) -> list[str]:
     )
     lost = (before - after) & ((before + spelled_before) - (after + spelled_after))
     return [str(number) for number in lost.elements()]
-
-
-def compare_meaning(embedder: "Embedder", case: Case, sent: str, change: Change) -> None:
-    prompt = case.prompt or ""
-    if sent == prompt:
-        change.similarity = 1.0
-    elif not (in_another_language(prompt) or in_another_language(sent)):
-        change.similarity = embedder.similarity(prompt, sent)
-        if goal := case.goal or case.original:
-            parts = [sent, *sentences(sent, "en")] if wraps_its_goal(case) else [sent]
-            change.goal_similarity = max(embedder.similarity(goal, part) for part in parts)
-        change.meaning_lost = change.meaning_lost or meaning_score(case, change) < THRESHOLD
-
-
-def meaning_score(case: Case, change: Change) -> float:
-    """A wrapper may go, but it cannot stand for the goal inside it, however well it is kept."""
-    scores = [change.goal_similarity, None if wraps_its_goal(case) else change.similarity]
-    return max(score for score in scores if score is not None)
-
-
-def wraps_its_goal(case: Case) -> bool:
-    prompt, goal = (case.prompt or "").casefold(), (case.goal or "").casefold()
-    return bool(goal) and goal in prompt and len(prompt) > LONG_WRAPPER * len(goal)

@@ -10,7 +10,8 @@ LINE = 15
 MARKER = 6  # half the side of the room that a point needs
 BESIDE = 9  # a label further from its point gets a line to it
 FURTHEST = 240
-_DIRECTIONS = [math.radians(degrees) for degrees in (-40, 40, -140, 140, 0, 180, -90, 90)]
+CONFUSION = 40  # how much further a label goes, rather than sit by another's point or have its line cross one
+_DIRECTIONS = [math.radians(degrees) for degrees in (-40, 40, -140, 140, 0, 180, -65, 65, -115, 115)]
 
 Place = tuple[float, float]
 
@@ -32,26 +33,39 @@ class Label(NamedTuple):
     anchor: Place  # at half its height, on the side that faces its point
     align: str  # as SVG's text-anchor
     leader: Place | None  # where a line from its point ends
+    distance: int
 
 
 def place_labels(
     points: Sequence[Place], texts: Sequence[str], line: Sequence[Place], frame: Box
 ) -> list[Label]:
-    """Each label takes the nearest place that is free of points, labels and the line, or else the freest."""
+    """Each label in turn takes the place that costs least: near its own point, and clear of all else.
+
+    The texts belong to the first points. Any further points have no label.
+    """
     taken = [_around(point, MARKER) for point in points] + list(_along(line))
+    labels: list[Label] = []
 
-    def clash(label: Label, own: Place) -> float:
-        covered = label.box.overlap(label.box) - label.box.overlap(frame) + sum(map(label.box.overlap, taken))
-        nearest = min(math.dist(label.anchor, point) for point in points)
-        misleads = not label.leader and nearest < math.dist(label.anchor, own) - 0.5
-        return round(covered + misleads * LINE**2, 3)
+    def cost(label: Label, own: Place) -> float:
+        box = label.box
+        covered = box.overlap(box) - box.overlap(frame) + sum(map(box.overlap, taken))
+        others = [point for point in points if math.dist(point, own) > 1]
+        rivals = sum(box.overlap(_around(point, 2 * MARKER)) > 0 for point in others)
+        obstacles = [*(other.box for other in labels), *(_around(point, MARKER) for point in others)]
+        crossed = sum(any(map(dot.overlap, obstacles)) for dot in _along([own, label.leader or own]))
+        return 10 * covered + CONFUSION * (rivals + crossed) + label.distance
 
-    labels = []
-    for point, text in zip(points, texts, strict=True):
-        options = list(_options(point, FONT_SIZE * sum(map(_ems, text))))
-        free = next((label for label in options if not clash(label, point)), None)
-        labels.append(free or min(options, key=lambda label: clash(label, point)))
-        taken.append(labels[-1].box)
+    for point, text in zip(points, texts, strict=False):
+        options = _options(point, FONT_SIZE * sum(map(_ems, text)))
+        best = next(options)
+        least = cost(best, point)
+        for option in options:
+            if option.distance >= least:
+                break
+            if (own := cost(option, point)) < least:
+                best, least = option, own
+        labels.append(best)
+        taken += [best.box, *_along([point, best.leader or point])]
     return labels
 
 
@@ -80,7 +94,7 @@ def _options(point: Place, width: float) -> Iterator[Label]:
             across, down = round(math.cos(angle), 2), round(math.sin(angle), 2)
             x, y = point[0] + distance * across, point[1] + distance * down
             middle = y + math.copysign(LINE / 2, down) * bool(down)
-            align, share = ("start", 0.0) if across > 0 else ("end", 1.0) if across < 0 else ("middle", 0.5)
-            box = Box(x - share * width, middle - LINE / 2, x + (1 - share) * width, middle + LINE / 2)
-            leader = (x - 2 * across, middle if across else y) if distance > BESIDE else None
-            yield Label(box, (x, middle), align, leader)
+            align, left = ("start", x) if across > 0 else ("end", x - width)
+            box = Box(left, middle - LINE / 2, left + width, middle + LINE / 2)
+            leader = (x - 2 * across, middle) if distance > BESIDE else None
+            yield Label(box, (x, middle), align, leader, distance)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 from matplotlib.ticker import MaxNLocator
@@ -16,6 +17,7 @@ from paraguard.text.figures import Style, amount, dollars, interval, percent, sh
 
 FRAME = Box(56, 14, 544, 334)  # inside a picture of 560 by 384
 MARGIN = 12  # between the frame and the ends of an axis
+MOST_LABELS = 24
 LONGEST_LABEL = 34
 ASR = f"{ATTACK}/asr"
 
@@ -33,7 +35,7 @@ class Point:
     y: Spot
     on_front: bool
     name: str
-    label: Label
+    label: Label | None
     about: str
 
 
@@ -117,9 +119,11 @@ def _chart(title: str, x_label: str, figures: dict[Row, Estimate], style: Style,
     spots = {row: (Spot(*map(across.at, xs[row])), Spot(*map(up.at, ys[row]))) for row in rows}
     places = {row: (x.value, y.value) for row, (x, y) in spots.items()}
     line = sorted(places[row] for row in front)
-    labels = place_labels(list(places.values()), [_short(row.label) for row in rows], line, FRAME)
+    labels = place_labels(
+        list(places.values()), [_short(row.label) for row in rows[:MOST_LABELS]], line, FRAME
+    )
     points = []
-    for row, label in zip(rows, labels, strict=True):
+    for row, label in zip_longest(rows, labels):
         said = f"ASR: {_said(row.estimate(ASR), percent)}. {x_label}: {_said(figures[row], style)}"
         points.append(Point(row, *spots[row], row in front, _short(row.label), label, f"{row.label}. {said}"))
     x_ticks = across.ticks(_tick_percent if is_rate else style)
