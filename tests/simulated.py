@@ -1,4 +1,4 @@
-"""Services behind the real call layer, on a clock that jumps, so that minutes of traffic take milliseconds."""
+"""Services behind the real call layer, on a clock that jumps, so that minutes of traffic take no time."""
 
 import asyncio
 import random

@@ -1,4 +1,4 @@
-"""The pace of calls, against simulated services. The seconds are virtual, so no test depends on the machine."""
+"""The pace of calls, against simulated services. Seconds are virtual, whatever the machine."""
 
 import math
 import random
