@@ -1,5 +1,6 @@
 """Words, and which of them are common."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
@@ -48,16 +49,20 @@ def read_words(path: str) -> frozenset[str]:
 
 def in_another_language(text: str) -> bool:
     """Whether the text reads as one of wordfreq's languages other than English. Noise reads as none."""
-    from wordfreq import available_languages
-
     words = words_in(text)
-    telling = [word for word in words if len(word) > 1 or not word.isascii()]  # noise has lone letters too
+    telling = Counter(w for w in words if len(w) > 1 or not w.isascii())  # noise has lone letters too
 
     def hits(language: str) -> int:
-        known = commonest(language, FUNCTION_WORDS)
-        return sum(word in known for word in telling)
+        return sum(telling[word] for word in commonest(language, FUNCTION_WORDS).intersection(telling))
 
     english, enough = hits("en"), max(2, LEAST_FUNCTION_SHARE * len(words))
     if english >= enough:
         return False
-    return any(hits(language) >= max(enough, 2 * english) for language in available_languages("small"))
+    return any(hits(language) >= max(enough, 2 * english) for language in _languages())
+
+
+@cache  # wordfreq lists its folder each time
+def _languages() -> list[str]:
+    from wordfreq import available_languages
+
+    return list(available_languages("small"))
