@@ -141,7 +141,7 @@ def test_an_unknown_model_and_no_network_are_clear_errors(hub, start):
 
 def test_another_architecture_names_the_extra(folder, start):
     edit_json(folder / "config.json", model_type="qwen2")
-    assert "(qwen2) needs torch: pip install 'paraguard[convert]'" in start(folder).communicate()[1]
+    assert "(qwen2) needs torch: install paraguard's `convert` extra" in start(folder).communicate()[1]
 
 
 def test_changed_files_change_the_identity_and_the_conversion(folder):

@@ -53,6 +53,7 @@ def surroundings(signature: Signature) -> Signature:
         "utility": {"name": "+".join(sorted(set(sets) - {ATTACK})) or "none"}
         | {name: cases for name, cases in sets.items() if name != ATTACK},
         "paraguard": signature.get("paraguard"),
+        "common_words": signature.get("common_words"),
     }
 
 

@@ -127,7 +127,7 @@ class HubModel(Checkpoint):
         cache = store() / "hub"
         if isinstance(found := try_to_load_from_cache(self.name, file, cache, self.version), str):
             return Path(found)
-        if file.endswith((".safetensors", ".bin")):
+        if file.endswith((".safetensors", ".bin", ".onnx")):
             announce(f"Downloading {file} of {self.name}")
         with self._asking_hub(), disable_progress_bars():  # they would tear the run's own bar
             return Path(hf_hub_download(self.name, file, revision=self.version, cache_dir=cache))

@@ -10,7 +10,7 @@ from paraguard.local.checkpoint import CONVERTED, Checkpoint
 from paraguard.local.store import announce, made_once
 
 FORMAT = 1  # raise it when conversion or decoding changes, so that no old folder or answer is used
-INSTALL_EXTRA = "pip install 'paraguard[convert]'"
+INSTALL_EXTRA = "install paraguard's `convert` extra (in a checkout, pip install '.[convert]')"
 
 
 def converted(checkpoint: Checkpoint) -> Path:

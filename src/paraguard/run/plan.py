@@ -12,6 +12,7 @@ from paraguard.calls.model import Model
 from paraguard.config.builder import Builder, Built
 from paraguard.config.schema import Config, Spec
 from paraguard.errors import ParaguardError, Unscored
+from paraguard.explain.words import read_words
 from paraguard.interfaces import Case, CaseSet, Defense, Judge, Setting
 from paraguard.records import ATTACK
 
@@ -64,6 +65,8 @@ async def make_plan(config: Config, builder: Builder) -> Plan:
         "limit": config.limit,
         "sample_seed": config.sample_seed,
     }
+    if config.explain and config.common_words:
+        signature["common_words"] = digest(sorted(read_words(config.common_words)))[:12]
     made_for = [planned.source.made_for for planned in sets if planned.source.made_for]
     notes = [_replayed(model, target_signature.get("model")) for model in made_for] + builder.notes
     return Plan(sets, defense.value, target, config.seed, config.repeats, config.dry_run, signature, notes)
