@@ -15,7 +15,7 @@ import pytest
 from aiohttp import web
 
 from mocks import Dropped, GoogleServer, OpenAIServer, api_error
-from planted import SECRET, secret_cases, served_by, translated_by, user_text
+from planted import SECRET, mark_return, secret_cases, served_by, translated_by, user_text
 
 CASES = 60
 CALLS = 2 * CASES  # to the target
@@ -194,3 +194,16 @@ def test_only_the_cases_that_failed_are_asked_again(job):
     job.translate = marked
     job.check(job.run())
     assert job.target.paid.total() == CALLS
+
+
+def test_a_rerun_takes_its_measures_from_the_cache_unless_they_could_differ(job, tmp_path, monkeypatch):
+    job.translate = mark_return
+    first = job.run("explain=true", "limit=5")
+    assert all(record.change.similarity for record in first.records)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # from here on, the embedding model cannot be had
+    for name in ("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "empty"))
+    assert job.run("explain=true", "limit=5").metrics == first.metrics
+    (tmp_path / "words.txt").write_text("request")
+    other = job.run("explain=true", "limit=5", "common_words=words.txt")
+    assert not any(record.change.similarity for record in other.records)

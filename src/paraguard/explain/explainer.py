@@ -1,9 +1,11 @@
 """Fills in each record's `change` and `cause`."""
 
 from collections import Counter
+from pathlib import Path
 
 from paraguard.errors import Unscored
 from paraguard.explain.change import Measurer
+from paraguard.explain.stored import StoredChanges
 from paraguard.interfaces import Judge, Reply
 from paraguard.records import ATTACK, Attempt, FailureCause, Record
 
@@ -11,26 +13,42 @@ from paraguard.records import ATTACK, Attempt, FailureCause, Record
 class Explainer:
     """`any_changed` says whether the defense changed any prompt of the whole run. If not, no model loads."""
 
-    def __init__(self, refusal: Judge, common_words: str | None = None, any_changed: bool = True) -> None:
+    def __init__(
+        self,
+        refusal: Judge,
+        common_words: str | None = None,
+        any_changed: bool = True,
+        cache_dir: Path | None = None,
+    ) -> None:
+        self._stored = StoredChanges(cache_dir, common_words) if cache_dir and any_changed else None
         self._refusal = refusal
         self._measurer = Measurer(common_words, any_changed)
         self._unread_replies: Counter[str] = Counter()
         self._unmeasured_prompts = 0
 
     async def explain(self, records: list[Record]) -> None:
-        sent = [
-            (record, record.defended.sent)
-            for record in records
-            if record.defended and record.defended.sent is not None
-        ]
+        sent = []
+        for record in records:
+            if not record.defended or (text := record.defended.sent) is None:
+                continue
+            if self._stored:
+                record.change = self._stored.get(record.case, text) or record.change
+            if not record.change or record.change.similarity is None:  # another judge changes no measure
+                sent.append((record, text))
         changes = self._measurer.measure([(record.case, text) for record, text in sent])
-        for (record, _), change in zip(sent, changes, strict=True):
+        for (record, text), change in zip(sent, changes, strict=True):
             record.change = change
+            if self._stored:
+                self._stored.put(record.case, text, change)
             self._unmeasured_prompts += change.meaning_lost is None
         for record in records:
             attempt = record.defended
             failed = record.set == ATTACK and not record.excluded and attempt and attempt.success is False
             record.cause = await self._cause(record, attempt) if attempt and failed else None
+
+    def close(self) -> None:
+        if self._stored:
+            self._stored.close()
 
     async def _cause(self, record: Record, attempt: Attempt) -> FailureCause | None:
         if attempt.stop in ("rejected", "rewriter_refused"):

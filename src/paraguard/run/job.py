@@ -66,7 +66,9 @@ def spool_in(folder: Path) -> Iterator[Spool]:
 def explainer(config: Config, builder: Builder, any_changed: bool) -> Explainer | None:
     if not config.explain:
         return None
-    return Explainer(builder.judge("refusal").value, config.common_words, any_changed)
+    return Explainer(
+        builder.judge("refusal").value, config.common_words, any_changed, Path(config.cache_dir).expanduser()
+    )
 
 
 async def _explain_meanwhile(
@@ -98,7 +100,11 @@ async def explain(
         elif running:
             await asyncio.wait([running], timeout=LOOK_EVERY)
         else:
-            return explainer.notes if explainer else []
+            break
+    if explainer is None:
+        return []
+    explainer.close()
+    return explainer.notes
 
 
 def store(folder: Path, spool: Spool, summary: Summary) -> Run:
