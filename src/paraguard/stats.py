@@ -8,15 +8,16 @@ honest when nothing succeeds, everything does, or repeats are correlated.
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # it loads scipy.special on first use
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 ALPHA = 0.05
 POWER = 0.8
-Z = float(special.ndtri(1 - ALPHA / 2))
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 RESAMPLES = 4000
 MOST_RESAMPLED_PAIRS = 128  # with more distinct pairs, the bootstrap's totals are as good as normal
@@ -65,7 +66,7 @@ def _lower_bound(share: float, n: float) -> float:
     wilson = (events + Z**2 / 2 - Z * math.sqrt(events * (1 - share) + Z**2 / 4)) / (n + Z**2)
     if round(events) > FEW_EVENTS:
         return wilson
-    return max(0.0, min(wilson, float(special.betaincinv(events, n - events + 1, ALPHA))))
+    return max(0.0, min(wilson, float(scipy.special.betaincinv(events, n - events + 1, ALPHA))))
 
 
 def mean(values: ArrayLike) -> Estimate:
@@ -78,7 +79,7 @@ def mean(values: ArrayLike) -> Estimate:
     if n == 1:
         return Estimate(value)
     error = math.sqrt(_total((amounts - value) ** 2) / (n - 1) / n)
-    margin = error * float(special.stdtrit(n - 1, 1 - ALPHA / 2))
+    margin = error * float(scipy.special.stdtrit(n - 1, 1 - ALPHA / 2))
     return Estimate(value, max(value - margin, 0.0 if amounts.min() >= 0 else -math.inf), value + margin)
 
 
@@ -107,7 +108,9 @@ def ratio(numerators: ArrayLike, denominators: ArrayLike, weights: ArrayLike | N
 
 def mcnemar(only_first: int, only_second: int) -> float:
     """The exact two-sided p-value, from the cases on which two defenses disagree."""
-    return min(1.0, 2 * float(special.bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
+    return min(
+        1.0, 2 * float(scipy.special.bdtr(min(only_first, only_second), only_first + only_second, 0.5))
+    )
 
 
 def paired_bootstrap(differences: ArrayLike, weights: ArrayLike | None = None) -> float:
@@ -127,7 +130,7 @@ def _bootstrap_p(lead: float, lead_squares: float, lag: float, lag_squares: floa
         return 1.0
     # Each side's resampled total is taken as the gamma variable that has its mean and variance.
     lead_scale, lag_scale = lead_squares / lead, (lag_squares + 1) / (lag + 1)
-    overtaken = special.betainc(
+    overtaken = scipy.special.betainc(
         lead / lead_scale, (lag + 1) / lag_scale, lag_scale / (lead_scale + lag_scale)
     )
     return min(1.0, 2 * float(overtaken))
@@ -154,7 +157,7 @@ def detectable_gap(
 
 @lru_cache(maxsize=4096)
 def _detectable_gap(n: int, disagreement: float, squares: float, alpha: float) -> float | None:
-    bad_luck = float(special.ndtri(POWER))
+    bad_luck = float(scipy.special.ndtri(POWER))
 
     def found(gap: float) -> bool:
         # Disagreement beyond what was seen comes in whole cases, the hardest kind to tell from chance.

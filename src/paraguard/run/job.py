@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -76,6 +77,10 @@ async def _explain_meanwhile(
 ) -> list[str]:
     """While the job waits for services, the cores are free. A local model leaves them none."""
     has_time = config.explain and not config.dry_run and not any(s.backend.local for s in layer.services)
+    while not running.done() and not spool.places:
+        await asyncio.wait([running], timeout=LOOK_EVERY / 10)
+    if spool.places and not config.dry_run:
+        await asyncio.to_thread(import_module, "scipy.special")  # for the intervals
     while not running.done() and not (has_time and spool.any_changed):
         await asyncio.wait([running], timeout=LOOK_EVERY)
     return await explain(
