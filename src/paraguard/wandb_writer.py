@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,8 @@ class Receipt(Struct):
 def main() -> None:
     receipts = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # whatever W&B prints stays out of the answers
-    import wandb
+    with suppress(Exception):  # each order then reports it
+        import wandb
 
     for line in sys.stdin.buffer:
         receipts.write(msgspec.json.encode(_log(msgspec.json.decode(line, type=Order))) + b"\n")
@@ -58,11 +60,11 @@ def main() -> None:
 
 
 def _log(order: Order) -> Receipt:
-    import wandb
-
     warnings = []
     if order.mode != "offline":
         try:
+            import wandb
+
             if wandb.login(prompt=False, verify=False):
                 return Receipt(_write(order, "online"))
             if order.mode == "online":
