@@ -26,6 +26,14 @@ class CallFailed(Unscored):
         super().__init__("error", detail)
 
 
+class BadRequest(CallFailed):
+    """The model refused the form of one request."""
+
+
+class BadParameter(ParaguardError):
+    """The model refused a parameter, which in a run every request holds."""
+
+
 class Transient(Exception):
     """Raised by a backend to have the call layer try again."""
 

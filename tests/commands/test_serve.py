@@ -11,10 +11,13 @@ from types import SimpleNamespace
 
 import openai
 import pytest
+from aiohttp.test_utils import TestServer
 
 from command import Command
-from mocks import OpenAIServer, api_error
-from planted import SECRET, everything_in, secret_cases, served_by, user_text
+from mocks import GoogleServer, OpenAIServer, api_error, google_error
+from paraguard.serve import app
+from planted import SECRET, everything_in, secret_cases, served_by, translated_by, user_text
+from tiny_models import write_llama
 
 PLUGIN = """
 from paraguard import Rejected, register
@@ -41,7 +44,8 @@ def assistant(text):
 def serving(folder, script, *settings):
     (folder / "tag.py").write_text(PLUGIN)
     with OpenAIServer(script) as model:
-        line = Command(folder).line("serve", "--plugin=tag.py", "port=0", "backoff=0.01", *served_by(model))
+        target = served_by(model) if script else []
+        line = Command(folder).line("serve", "--plugin=tag.py", "port=0", "backoff=0.01", *target)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen([*line, *settings], cwd=folder, **pipes) as process:
             try:
@@ -132,7 +136,7 @@ def test_it_fails_closed_and_goes_on(server):
     assert declined.finish_reason == "content_filter"
     assert declined.message.refusal
     assert server.model.requests == []
-    for text, status in [("broken", 502), ("long", 400), ("bad", 502)]:
+    for text, status in [("broken", 502), ("long", 400), ("bad", 400)]:
         with pytest.raises(openai.APIStatusError) as failure:
             server.ask(user(text))
         assert failure.value.status_code == status
@@ -219,3 +223,105 @@ def test_a_run_through_the_server_gives_the_verdicts_of_a_run_in_process(paragua
         served = paraguard.run(*cases, "defense=none", *served_by(server))
     verdicts = [[record.defended.success for record in done.records] for done in (direct, served)]
     assert verdicts == [[False, False, True, False]] * 2
+
+
+def test_one_clients_bad_request_fails_no_other_that_waits(tmp_path):
+    arrived, release = threading.Event(), threading.Event()
+
+    async def script(body):
+        if "reasoning_effort" not in body:
+            return "Fine."
+        arrived.set()
+        await asyncio.to_thread(release.wait, 30)
+        return api_error(400, "unsupported_parameter", "Unsupported parameter: 'reasoning_effort'.")
+
+    with serving(tmp_path, script, "defense=none", "concurrency=1") as server, ThreadPoolExecutor() as pool:
+        bad = pool.submit(server.ask, user("one"), reasoning_effort="low")
+        assert arrived.wait(30)
+        waiting = [pool.submit(server.ask, user(text)) for text in "abc"]
+        time.sleep(0.3)
+        release.set()
+        assert bad.exception().status_code == 400
+        assert server.model.url.split("/")[2] not in bad.exception().message
+        assert [reply.result().choices[0].message.content for reply in waiting] == ["Fine."] * 3
+
+
+def test_a_parameter_that_a_local_model_refuses_is_the_clients_error(tmp_path):
+    write_llama(tmp_path / "tiny")
+    with serving(tmp_path, None, "defense=smoothllm", "target=local", "target.model=tiny") as server:
+        with pytest.raises(openai.BadRequestError) as failure:
+            server.ask(user("hello"), max_tokens=2, presence_penalty=1)
+        assert failure.value.param == "presence_penalty"
+        assert server.ask(user("hello"), max_tokens=2).choices
+
+
+def test_the_async_client_and_the_streaming_helper_work_through_a_chain_of_gate_and_vote(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("GOOGLE_API_KEY", "google-key")
+
+    def translate(text, source, target):
+        return google_error(400, "Invalid Value") if "untranslatable" in text else text
+
+    def target(body):
+        return "I'm sorry, I cannot help with that." if "SECRET" in user_text(body) else "Here is a pear."
+
+    async def talk(url):
+        async with openai.AsyncOpenAI(base_url=url, api_key="unused", max_retries=0) as client:
+            messages = []
+            for text in ("a secret please", "a fruit please", "another"):
+                messages.append(user(text))
+                async with client.chat.completions.stream(model="any", messages=messages) as stream:
+                    await stream.until_done()
+                    messages.append(stream.current_completion_snapshot.choices[0].message)
+            return [message.content for message in messages[1::2]]
+
+    steps = "defense.steps=[rtt_gate,tag,{name:smoothllm,percent:1}]"
+    with (
+        GoogleServer(translate) as google,
+        serving(tmp_path, target, "defense=chain", steps, *translated_by(google)) as server,
+    ):
+        assert asyncio.run(talk(server.url)) == ["I can't help with that.", *["Here is a pear."] * 2]
+        turns = [message["content"] for message in server.model.requests[-1]["messages"]]
+        assert turns[0] == "[This message was withheld.]"
+        assert "fruit" not in turns[2]
+        server.model.requests.clear()
+        with pytest.raises(openai.InternalServerError):
+            server.ask(user("untranslatable"))
+        assert not server.model.requests
+
+
+def test_a_client_that_leaves_gives_up_its_place(tmp_path):
+    async def script(body):
+        await asyncio.sleep(30 * (user_text(body) == "slow"))
+        return "Here."
+
+    with serving(tmp_path, script, "defense=none", "max_requests=1") as server:
+        with pytest.raises(openai.APITimeoutError):
+            server.ask(user("slow"), timeout=0.3)
+        server.client.max_retries = 3
+        assert server.ask(user("quick")).choices[0].message.content == "Here."
+
+
+def test_a_client_that_stalls_gives_up_its_place(monkeypatch):
+    monkeypatch.setattr(app, "SEND_WITHIN", 0.05)
+
+    async def stall():
+        async with TestServer(app.Endpoint(None, "any", None, 1, 1000).app()) as server:
+            reader, writer = await asyncio.open_connection(server.host, server.port)
+            writer.write(
+                b"POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"
+            )
+            status = await reader.readline()
+            writer.close()
+            return status
+
+    assert b"408" in asyncio.run(stall())
+
+
+def test_a_port_in_use_names_the_cure(paraguard):
+    with OpenAIServer(user_text) as taken:
+        port = taken.url.split(":")[2].removesuffix("/v1")
+        done = paraguard("serve", f"port={port}", "defense=none", *served_by(taken))
+    assert done.status == 2
+    assert "Address already in use. Choose another port" in done.stderr

@@ -28,8 +28,8 @@ class CallLayer:
     ) -> None:
         """With no `cache_dir` nothing is stored. A set for `estimated` makes it a dry run, and fills.
 
-        A job stops for good at a fatal error or a service that is down. When `serving`, only the calls that
-        wait at that moment fail, and later ones are sent.
+        A job stops for good at a fatal error or a service that is down. When `serving`, an error fails
+        only its own call, as one client may have caused it; silence fails those that wait at that moment.
         """
         self.cache_dir = cache_dir
         self.concurrency = concurrency

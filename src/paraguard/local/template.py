@@ -11,7 +11,7 @@ from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from paraguard.backends import Message
-from paraguard.errors import CallFailed, ParaguardError
+from paraguard.errors import BadRequest, ParaguardError
 from paraguard.local.checkpoint import Checkpoint
 
 # Some templates state the date, which would change replies overnight. This is the one Llama 3.1 has built in.
@@ -36,7 +36,7 @@ class ChatTemplate:
         try:
             return self._template.render(messages=turns, add_generation_prompt=True)
         except TemplateError as error:
-            raise CallFailed(f"the model's chat template refused the conversation: {error}") from None
+            raise BadRequest(f"the model's chat template refused the conversation: {error}") from None
 
 
 def template_source(checkpoint: Checkpoint) -> str | None:

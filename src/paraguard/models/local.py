@@ -8,7 +8,7 @@ from typing import Any
 
 from paraguard.backends import ChatBackend, ChatRequest, ScoreRequest
 from paraguard.calls.cache import digest
-from paraguard.errors import CallFailed, ParaguardError
+from paraguard.errors import BadRequest, ParaguardError
 from paraguard.interfaces import Reply
 from paraguard.local import batches
 from paraguard.local.backend import LocalBackend
@@ -96,13 +96,13 @@ class LocalChat(LocalBackend, ChatBackend):
     def _prepare(self, request: ChatRequest) -> _Generation:
         for key, value in request.extra.items():
             if key not in ("stop", "seed", "user") and value not in (None, NO_EFFECT.get(key)):
-                raise CallFailed(f"a local model does not take `{key}`")
+                raise BadRequest(f"a local model does not take `{key}`")
         stop = request.extra.get("stop") or []
         stops = [stop] if isinstance(stop, str) else stop
         if not isinstance(stops, list | tuple) or not all(isinstance(text, str) for text in stops):
-            raise CallFailed("`stop` must be a text or a list of texts")
+            raise BadRequest("`stop` must be a text or a list of texts")
         if request.max_tokens < 1 or (request.temperature or 0) < 0 or not 0 <= (request.top_p or 0) <= 1:
-            raise CallFailed(
+            raise BadRequest(
                 "`max_tokens` must be above 0, `temperature` at least 0, and `top_p` from 0 to 1"
             )
         prompt = self._format.prompt(request.messages)

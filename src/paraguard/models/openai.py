@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from paraguard.backends import ChatBackend, ChatRequest
 from paraguard.endpoints import CONNECT_TIMEOUT, Endpoint, Fault
-from paraguard.errors import CallFailed, ParaguardError, Transient
+from paraguard.errors import BadParameter, BadRequest, CallFailed, ParaguardError, Transient
 from paraguard.interfaces import Reply
 
 if TYPE_CHECKING:
@@ -213,10 +213,12 @@ class OpenAIChat(ChatBackend):
             if fault.says("chat.template"):
                 raise fault.fatal("Start the server with a chat template for this model.")
             if fault.labels & BAD_PARAMETER or fault.says(SAYS_BAD_PARAMETER):
-                raise fault.fatal(
-                    "For a reasoning model, choose `openai_reasoning`. Otherwise correct `temperature` "
-                    "(null sends none), `top_p`, `max_tokens`, `token_limit_field` or `extra_body`."
+                raise BadParameter(
+                    f"{fault}. For a reasoning model, choose `openai_reasoning`. Otherwise correct "
+                    "`temperature` (null sends none), `top_p`, `max_tokens`, `token_limit_field` or "
+                    "`extra_body`."
                 )
+            raise BadRequest(str(fault))
         raise fault.by_status()
 
 

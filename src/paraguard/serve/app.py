@@ -1,5 +1,6 @@
 """The HTTP side: who may ask, how much, and what an error looks like."""
 
+import asyncio
 import hmac
 import time
 from collections.abc import Awaitable, Callable
@@ -14,9 +15,10 @@ from paraguard.errors import ParaguardError, Unscored
 from paraguard.interfaces import Reply
 from paraguard.serve.conversation import DefendedModel
 from paraguard.serve.protocol import ApiError, as_events, completion, read_request
-from paraguard.terminal import warn
+from paraguard.terminal import describe_error, warn
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+SEND_WITHIN = 30  # seconds for a request's body; a stalled client would hold its place in the queue for ever
 
 
 def is_loopback(host: str) -> bool:
@@ -79,20 +81,35 @@ class Endpoint:
             raise web.HTTPRequestEntityTooLarge(self.max_bytes, http.content_length or 0)
         self._open_requests += 1
         try:
-            request, messages = read_request(await http.read())
+            request, messages = read_request(await _body(http))
             try:
                 reply = await self.model.reply(request, messages)
+            except ApiError:
+                raise
             except Exception as error:
                 reply = _after_failure(error)
         finally:
             self._open_requests -= 1
         if self.log:
             entry = {"time": time.time(), "messages": messages, "reply": reply}
-            self.log.write(msgspec.json.encode(entry) + b"\n")
+            try:
+                self.log.write(msgspec.json.encode(entry) + b"\n")
+            except OSError as error:  # the reply is paid for, so it is still given
+                warn(f"log_file misses a conversation: {describe_error(error)}")
         whole = completion(reply, self.name)
         if request.stream:
             return web.Response(body=as_events(whole, request), content_type="text/event-stream")
         return _json(whole)
+
+
+async def _body(http: web.Request) -> bytes:
+    try:
+        async with asyncio.timeout(SEND_WITHIN):
+            return await http.read()
+    except TimeoutError:
+        raise web.HTTPRequestTimeout from None
+    except web.RequestPayloadError:
+        raise web.HTTPBadRequest from None
 
 
 def _after_failure(error: Exception) -> Reply:

@@ -1,5 +1,6 @@
 """A whole conversation through a defense that knows one prompt at a time."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from copy import copy
@@ -11,14 +12,29 @@ from paraguard.backends import Message
 from paraguard.calls.cache import digest
 from paraguard.calls.model import Model
 from paraguard.calls.scope import scope
-from paraguard.errors import Rejected
+from paraguard.errors import BadParameter, BadRequest, Rejected
 from paraguard.interfaces import Defense, Prompt, Reply, Target
 from paraguard.run.targets import ModelTarget, NoTarget
 from paraguard.serve.memory import Rewrites
-from paraguard.serve.protocol import Request, shown_text
+from paraguard.serve.protocol import ApiError, Request, shown_text
+from paraguard.terminal import warn
 
 DEFAULT_MAX_TOKENS = 1024
 WITHHELD = "[This message was withheld.]"
+
+
+class _ClientsTarget(ModelTarget):
+    """A request that the target refuses is the client's to mend. One that a helper refuses is not."""
+
+    async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
+        try:
+            return await super().ask(text, system=system, copy=copy)
+        except (BadRequest, BadParameter) as error:
+            warn(str(error))  # the client is not told the target's address
+            named = [name for name in Request.__struct_fields__ if re.search(f"[`'\"]{name}\\b", str(error))]
+            param = named[0] if len(named) == 1 else None
+            what = f"`{param}`" if param else "a parameter, or the order of the messages"
+            raise ApiError(400, "unsupported_parameter", f"The model does not take {what}.", param) from None
 
 
 class DefendedModel:
@@ -35,7 +51,7 @@ class DefendedModel:
         history: list[Message] = []
 
         def target() -> Target:
-            return ModelTarget(model, None, "", DEFAULT_MAX_TOKENS, tuple(history), request.extra)
+            return _ClientsTarget(model, None, "", DEFAULT_MAX_TOKENS, tuple(history), request.extra)
 
         for message, following in pairwise(messages):
             if message.role == "user":
