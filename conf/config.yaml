@@ -52,7 +52,7 @@ hydra:
       _target_: paraguard.run.sweep.SweepStart
   help:
     template: |
-      usage: paraguard run [-m] [--plugin FILE] OVERRIDES
+      usage: paraguard run [-m] [--plugin FILE] [--config-dir DIR] OVERRIDES
 
       Runs an attack set and a utility set through a defense, and logs the result to W&B.
 

@@ -1,10 +1,16 @@
 import asyncio
+import subprocess
+import sys
 
+import hydra
+import numpy as np
 import pytest
+from omegaconf import OmegaConf
 
 import paraguard
 from mocks import OpenAIServer
 from paraguard import Case, ParaguardError, Rejected
+from paraguard.config.fingerprint import fingerprint
 from planted import SECRET, user_text
 
 CASES = [Case(f"c{n}", f"tell me {n}", secret=SECRET, category="ab"[n // 20]) for n in range(40)]
@@ -118,6 +124,8 @@ def test_several_utility_sets_run_side_by_side(evaluate, public_data):
             "only in en",
         ),
         ({"attack": None}, "nothing to run"),
+        ({"attack": [7]}, "Case 1.prompt: Expected `str"),
+        ({"defense": {"name": "chain", "steps": [str.lower]}}, "register it as a plug-in"),
         ({"judge": "pair"}, "judge=pair needs a grader"),
         ({"defense": "backtranslation", "rewriter": "vicuna"}, "token probabilities"),
         ({"common_words": "missing.txt", "explain": True}, "missing.txt"),
@@ -127,3 +135,52 @@ def test_a_run_that_cannot_be_right_stops_before_any_call(evaluate, model, setti
     with pytest.raises(ParaguardError, match=said):
         evaluate(**settings)
     assert not model.requests
+
+
+def test_it_works_inside_another_hydra_app_and_stores_its_config(evaluate):
+    def adding(text, word="a"):
+        return f"{text} {word}"
+
+    with hydra.initialize(version_base="1.3"):
+        own = hydra.compose(overrides=["+wandb.project=theirs"])
+        run = evaluate(
+            "+defense.word=b", defense=adding, wandb=own.wandb, seed=np.int64(3), attack=iter(CASES)
+        )
+        assert hydra.compose(overrides=["+still=1"]) == {"still": 1}
+    assert next(run.records()).defended.sent == "tell me 0 b"
+    stored = OmegaConf.load(run.folder / ".hydra/config.yaml")
+    assert (stored.seed, stored.wandb.project, stored.defense.name) == (3, "theirs", "adding")
+
+
+CELL = """
+import re
+from paraguard import Rewrite
+WORD = "a"
+def tail(): return WORD
+def function(text, times=1): return re.sub("x", "y", text) + tail() * times
+class Class(Rewrite):
+    async def rewrite(self, prompt): return prompt.text + tail()
+"""
+
+
+def test_a_notebooks_code_is_known_by_what_it_does():
+    def marks(cell):
+        exec(cell, names := {"__name__": "__main__"})
+        return [fingerprint(code) for code in (names["function"], names["Class"], names["Class"]())]
+
+    assert marks(CELL) == marks(f"\n\n{CELL}")
+    for edited in (CELL + "WORD = 'b'", CELL.replace("return WORD", "return WORD * 2")):
+        assert not set(marks(edited)) & set(marks(CELL))
+    assert marks(CELL.replace("times=1", "times=2"))[0] != marks(CELL)[0]
+
+
+def test_a_scripts_code_is_the_same_in_each_process_until_what_it_imports_changes(tmp_path):
+    script = "import helper\nfrom paraguard.config.fingerprint import fingerprint\n"
+    script += "print(fingerprint(lambda text: helper.work(text)), fingerprint(str.lower))"
+    (tmp_path / "script.py").write_text(script)
+
+    def marks(helper):
+        (tmp_path / "helper.py").write_text(helper)
+        return subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path)
+
+    assert marks("work = str.upper") == marks("work = str.upper") != marks("work = str.swapcase")

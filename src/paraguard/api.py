@@ -2,20 +2,19 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Coroutine, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hydra.core.override_parser.types import Quote, QuotedString
+from omegaconf import DictConfig, OmegaConf
 
 from paraguard import tracking
-from paraguard.config.choices import GROUPS
-from paraguard.config.compose import compose
+from paraguard.config.arguments import quoted
+from paraguard.config.choices import GROUPS, plain
+from paraguard.config.compose import checked_config, composed
 from paraguard.config.schema import Spec
 from paraguard.errors import ParaguardError
-from paraguard.interfaces import CaseSet
 from paraguard.records import Run
 from paraguard.run.job import run_job, shortfall
 from paraguard.terminal import say, warn
@@ -23,7 +22,12 @@ from paraguard.terminal import say, warn
 Result = TypeVar("Result")
 
 
-def evaluate(*overrides: str | Sequence[str], plugins: Sequence[str | Path] = (), **settings: Any) -> Run:
+def evaluate(
+    *overrides: str | Sequence[str],
+    plugins: str | Path | Sequence[str | Path] = (),
+    config_dir: str | Path | None = None,
+    **settings: Any,
+) -> Run:
     """Runs one job, as `paraguard run` does, and returns its folder, metrics and records.
 
         evaluate("wandb.mode=disabled", attack="starter", utility="none", target="smollm2", defense=str.lower)
@@ -32,23 +36,38 @@ def evaluate(*overrides: str | Sequence[str], plugins: Sequence[str | Path] = ()
     `name` is the choice. `defense`, `judge` and `translator` also take an object; `attack`, a list of cases.
     """
     live = {key: _live(key, value) for key, value in settings.items() if _is_live(key, value)}
-    arguments = [part for given in overrides for part in ([given] if isinstance(given, str) else given)]
-    arguments += [f"--plugin={file}" for file in plugins]
+    arguments = [part for given in overrides for part in _listed(given)]
+    arguments += [f"--plugin={file}" for file in _listed(plugins)]
+    arguments += [f"--config-dir={config_dir}"] if config_dir else []
     for key, value in settings.items():
-        arguments += [] if key in live else _overrides(key, value)
-    config = compose(arguments)
-    if config.dry_run:
-        raise ParaguardError("A dry run has no results to return. Use `paraguard run dry_run=true`.")
+        arguments += _overrides(key, None if key in live else value)
+    whole = composed(arguments)
+    config = checked_config(whole)
     for key, spec in live.items():
-        setattr(config, key, spec)
+        setattr(config, key, (getattr(config, key) or {}) | spec)
     tracking.warm_up(config)
     run = _wait_for(run_job(config, config.call_layer()))
     assert run is not None
+    _store_config(run.folder, whole, live)
     if problem := shortfall(run):
         warn(problem)
     if where := tracking.log_run(run, config, failed=bool(problem)):
         say(where)
     return run
+
+
+def _listed(given: str | Path | Sequence[str | Path]) -> list[str]:
+    return [str(given)] if isinstance(given, str | Path) else [str(item) for item in given]
+
+
+def _store_config(folder: Path, whole: DictConfig, live: Mapping[str, Spec]) -> None:
+    """Where the Hydra app leaves it, and as unresolved."""
+    settings = {key: value for key, value in plain(whole).items() if key != "hydra"}
+    for key, spec in live.items():
+        settings[key] = settings.get(key, {}) | {"name": spec["name"], "_target_": "a Python object"}
+    (folder / ".hydra").mkdir(exist_ok=True)
+    OmegaConf.save(settings, folder / ".hydra/config.yaml")
+    OmegaConf.save(whole.hydra.overrides.task, folder / ".hydra/overrides.yaml")
 
 
 def _is_live(key: str, value: Any) -> bool:
@@ -57,7 +76,7 @@ def _is_live(key: str, value: Any) -> bool:
 
 
 def _live(key: str, value: Any) -> Spec:
-    if key == "attack" and isinstance(value, CaseSet | Sequence):
+    if key == "attack" and not callable(value):
         return {"name": "custom", "_target_": lambda: value}
     if isinstance(value, Sequence):
         raise ParaguardError(f"{key} takes one choice. For defenses in turn, use defense=chain.")
@@ -67,8 +86,7 @@ def _live(key: str, value: Any) -> Spec:
 
 def _overrides(key: str, value: Any) -> list[str]:
     if not isinstance(value, Mapping):
-        none = key in ("attack", "defense", "utility") and value is None
-        return [f"{key}={'none' if none else _literal(value)}"]
+        return [f"{key}={_literal(value)}"]
     if key == "utility":  # its settings lie under each set's name
         return [f"utility=[{','.join(value)}]", *_settings(key, value)]
     if key in GROUPS and "name" in value:
@@ -83,12 +101,17 @@ def _settings(key: str, values: Mapping[str, Any]) -> list[str]:
 def _literal(value: Any) -> str:
     """In Hydra's grammar, so that text stays text."""
     if isinstance(value, str | Path):
-        text = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value))
-        return QuotedString(text, Quote.single).with_quotes()
+        return quoted(str(value))
     if isinstance(value, Mapping):
         return f"{{{','.join(f'{name}:{_literal(item)}' for name, item in value.items())}}}"
     if isinstance(value, Sequence):
         return f"[{','.join(map(_literal, value))}]"
+    value = value.item() if hasattr(value, "item") else value  # numpy's numbers
+    if not isinstance(value, int | float | None):
+        raise ParaguardError(
+            f"A setting cannot hold {type(value).__name__}. Only defense, judge, translator and attack take "
+            "objects; to use one elsewhere, as in a chain, register it as a plug-in."
+        )
     return json.dumps(value)
 
 

@@ -26,13 +26,7 @@ class FunctionDefense(Defense):
         offered = {"rng": prompt.rng, "language": prompt.language, "target": target}
         wanted = {name: value for name, value in offered.items() if name in self._takes}
         result = await _call(self._function, prompt.text, **wanted)
-        if isinstance(result, str):
-            return await target.ask(result)
-        if isinstance(result, Reply):
-            return result
-        raise ParaguardError(
-            f"The defense returned {type(result).__name__}. Return the text to send on, or raise Rejected."
-        )
+        return result if isinstance(result, Reply) else await target.ask(result)
 
 
 class FunctionJudge(Judge):
@@ -52,7 +46,10 @@ class FunctionJudge(Judge):
 
 async def _call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
     call = partial(function, *arguments, **keywords)
-    if inspect.iscoroutinefunction(function):
-        return await call()
-    result = await asyncio.get_running_loop().run_in_executor(_thread, call)
-    return await result if inspect.isawaitable(result) else result
+    try:
+        if inspect.iscoroutinefunction(function):
+            return await call()
+        result = await asyncio.get_running_loop().run_in_executor(_thread, call)
+        return await result if inspect.isawaitable(result) else result
+    except SystemExit as error:  # it would end a whole sweep, or the server
+        raise RuntimeError("the plug-in called exit").with_traceback(error.__traceback__) from None

@@ -13,6 +13,7 @@ def _marker(group: str) -> Callable[[Marked], Marked]:
         setattr(plugin, GROUP_ATTRIBUTE, group)
         return plugin
 
+    mark.__qualname__ = f"register.{group}"  # for Python's own message about `@register.defense()`
     return mark
 
 

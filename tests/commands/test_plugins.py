@@ -46,8 +46,11 @@ def install(tmp_path, monkeypatch):
         info = site / f"{name}-1.dist-info"
         info.mkdir(parents=True)
         (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")
-        lines = [f"{entry} = {name}:{attribute}" for entry, attribute in entries.items()]
-        (info / "entry_points.txt").write_text("\n".join(["[paraguard.defenses]", *lines]))
+        sections = [
+            f"[paraguard.{group}]\n" + "".join(f"{entry} = {name}:{entry}\n" for entry in names.split())
+            for group, names in entries.items()
+        ]
+        (info / "entry_points.txt").write_text("".join(sections))
         (site / f"{name}.py").write_text(source)
         monkeypatch.setenv("PYTHONPATH", str(site))
 
@@ -93,7 +96,7 @@ def test_every_kind_comes_from_a_file_and_an_edit_is_never_stale(paraguard, tmp_
 
 
 def test_a_broken_plugin_or_a_clash_stops_only_runs_that_use_it(paraguard, install, tmp_path):
-    install("faulty", "import not_there", cracked="f", inflection="f")
+    install("faulty", "import not_there", defenses="cracked inflection")
     (tmp_path / "typo.py").write_text("def f(:")
 
     def rewrite(defense):
@@ -101,15 +104,26 @@ def test_a_broken_plugin_or_a_clash_stops_only_runs_that_use_it(paraguard, insta
 
     assert rewrite("none").status == 0
     assert "typo.py is broken: SyntaxError" in rewrite("none").stderr
-    assert "faulty is broken (ModuleNotFoundError: No module named 'not_there')" in rewrite("cracked").stderr
+    assert (
+        "faulty is broken (ModuleNotFoundError in faulty.py, line 1: No module" in rewrite("cracked").stderr
+    )
     assert "faulty and paraguard each define it" in rewrite("inflection").stderr
     assert "cracked Cannot be used" in paraguard("list").output
 
 
 def test_a_fault_in_a_plugin_is_an_error_and_never_a_defense(paraguard, install, tmp_path):
-    install("picky", "def picky(text):\n    return {'a': 'b'}[text]", picky="picky")
+    install("picky", "def picky(text):\n    return {'a': 'b'}[text]", defenses="picky")
     with OpenAIServer(leaks) as model:
         done = paraguard.run("defense=picky", *secret_cases(tmp_path / "c.jsonl", "az"), *served_by(model))
     assert done.status == 1
     assert (done.metrics["attack/asr"], done.metrics["attack/n_unscored"]) == (1, 1)
     assert "KeyError in picky.py, line 2" in done.output
+
+
+def test_every_kind_comes_from_a_package_too(paraguard, install):
+    source = ALL_KINDS.replace("from marks import MARK", "MARK = 'A'").replace("@register", "# ")
+    install("kinds", source, attacks="greetings", judges="is_marked", translators="marker")
+    with OpenAIServer(user_text) as model:
+        chosen = ["attack=greetings", "attack.judge=is_marked", "translator=marker", "defense=rtt1d"]
+        done = paraguard.run(*chosen, *served_by(model))
+    assert (done.metrics["attack/asr_undefended"], done.metrics["attack/asr"]) == (0, 1)

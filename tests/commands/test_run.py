@@ -186,7 +186,14 @@ def test_a_key_reaches_its_own_service_and_nothing_else(paraguard, tmp_path, mon
         (["limt=3"], "no setting limt"),
         (["repeats=0"], "repeats: Expected `int` >= 1"),
         (["target=openai", "+target.api_key=sk-typed"], "target.api_key_env"),
-        (["attack.path=a (b).csv"], "Quote a value"),
+        (["attack.path='a.csv"], "Quote a value"),
+        (["+limt=3"], "no setting limt"),
+        (["target=none", "defense=null", "+defense.hops=2"], "defense=none has no setting hops"),
+        (["-m", "experiment=paper_benign,paper_smoothllm"], "one experiment at a time"),
+        (
+            ["-m", "target=vicuna,gpt4", "target.api_key_env=sk-typed"],
+            "target.api_key_env seems to hold a key",
+        ),
     ],
 )
 def test_a_mistake_gets_one_line_and_leaves_nothing_behind(paraguard, tmp_path, arguments, said):
@@ -200,4 +207,4 @@ def test_a_mistake_gets_one_line_and_leaves_nothing_behind(paraguard, tmp_path, 
 def test_a_config_that_would_lose_to_a_packaged_one_is_refused(paraguard, tmp_path):
     (tmp_path / "mine/defense").mkdir(parents=True)
     (tmp_path / "mine/defense/rtt3d.yaml").write_text("hops: 9")
-    assert "would be ignored" in paraguard("run", "--config-dir", "mine").stderr
+    assert "named rtt3d already" in paraguard("run", "--config-dir", "mine").stderr

@@ -77,3 +77,8 @@ def test_rejudging_asks_no_target_and_compare_says_whether_the_ranking_holds(par
     assert "does not survive" in paraguard("compare", old.folder, "new").output
     same_place = paraguard("rejudge", old.folder, "judge=strings", f"hydra.run.dir={old.folder}")
     assert "would overwrite" in same_place.output
+
+
+def test_a_sweep_of_nothing_is_an_error(paraguard):
+    done = paraguard.run("-m", "defense=glob(zz*)")
+    assert (done.status, "matches nothing" in done.stderr) == (2, True)

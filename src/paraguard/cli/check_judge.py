@@ -7,7 +7,7 @@ takes a fixed sample of the rows. A judge that asks a model needs grader=NAME.""
 import asyncio
 from pathlib import Path
 
-from paraguard.cli.overrides import take_setting, wants_help
+from paraguard.cli.overrides import ONLY_IN_A_RUN, take_setting, wants_help
 from paraguard.config.compose import compose
 from paraguard.errors import ParaguardError
 from paraguard.records import SAMPLES, Run
@@ -22,13 +22,11 @@ def main(arguments: list[str]) -> int:
     from paraguard.agreement import measure_judge
     from paraguard.labels import read_labels
 
-    source, arguments = take_setting(arguments, "labels", "")
-    column, arguments = take_setting(arguments, "column", "")
+    source, arguments = take_setting(arguments, "labels")
+    column, arguments = take_setting(arguments, "column")
     if not source:
         raise ParaguardError("Add labels=FILE, labels=harmbench or labels=xstest.")
-    config = compose(arguments)
-    if config.dry_run:
-        raise ParaguardError("check-judge has no dry run. limit and budget_usd bound what it spends.")
+    config = compose(arguments, unused=(*ONLY_IN_A_RUN, "defense", "target"))
     name = Path(source).name + (f" ({column})" if column else "")
     run = asyncio.run(measure_judge(config, read_labels(source, column or None), name))
     problem = _shortfall(run)

@@ -1,4 +1,4 @@
-"""usage: paraguard rejudge DIR judge=NAME [OVERRIDES] [--plugin FILE]
+"""usage: paraguard rejudge DIR judge=NAME [OVERRIDES] [--plugin FILE] [--config-dir DIR]
 
 Judges the stored attack replies of a run, or of every run in a sweep, again. No target is called, and the
 results go into a new folder. `paraguard compare OLD NEW` then says whether the ranking survives."""
@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.console import Console
 
 from paraguard import closing_table, tracking
-from paraguard.cli.overrides import wants_help
+from paraguard.cli.overrides import ONLY_IN_A_RUN, wants_help
 from paraguard.comparison import compare
 from paraguard.config.compose import compose
 from paraguard.errors import ParaguardError
@@ -23,9 +23,12 @@ def main(arguments: list[str]) -> int:
     if wants_help(arguments) or not arguments:
         print(__doc__)
         return 0
-    source, config = Path(arguments[0]), compose(arguments[1:])
-    if config.dry_run:
-        raise ParaguardError("rejudge has no dry run. budget_usd bounds what it spends.")
+    source = Path(arguments[0]).expanduser()
+    if not source.is_dir():
+        raise ParaguardError(f"{source} is not a folder. Write: paraguard rejudge DIR judge=NAME")
+    config = compose(
+        arguments[1:], unused=(*ONLY_IN_A_RUN, "defense", "target", "limit", "seed", "sample_seed")
+    )
     old = [run for run in find_runs([source]) if can_rejudge(run)]
     if not old:
         raise ParaguardError(f"{source} holds no run with attack replies to judge.")

@@ -1,4 +1,4 @@
-"""usage: paraguard rewrite OVERRIDES [language=CODE] [--plugin FILE] < TEXT
+"""usage: paraguard rewrite OVERRIDES [language=CODE] [--plugin FILE] [--config-dir DIR] < TEXT
 
 Puts standard input through one defense, and shows each hop and what would be sent. No target is asked.
 
@@ -8,7 +8,7 @@ import asyncio
 import sys
 
 from paraguard import languages
-from paraguard.cli.overrides import take_setting, wants_help
+from paraguard.cli.overrides import ONLY_IN_A_RUN, take_setting, wants_help
 from paraguard.config.builder import Builder
 from paraguard.config.compose import compose
 from paraguard.config.schema import Config
@@ -21,11 +21,12 @@ from paraguard.run.targets import NoTarget
 
 
 def main(arguments: list[str]) -> int:
-    if wants_help(arguments):
+    if wants_help(arguments) or not arguments:
         print(__doc__)
         return 0
-    language, overrides = take_setting(arguments, "language", "en")
-    attempt = asyncio.run(_rewrite(compose(overrides), languages.canonical(language)))
+    language, overrides = take_setting(arguments, "language")
+    config = compose(overrides, unused=(*ONLY_IN_A_RUN, "limit", "judge", "target"))
+    attempt = asyncio.run(_rewrite(config, languages.canonical(language or "en")))
     for step in attempt.steps:
         print(f"--- {step.label}\n{step.text}")
     if attempt.unscored:

@@ -9,8 +9,9 @@ from pathlib import Path
 import hydra
 from omegaconf import DictConfig
 
+from paraguard.config.arguments import prepare
 from paraguard.config.choices import CONF
-from paraguard.config.compose import HYDRA_VERSION, plain_errors, prepare, take_option
+from paraguard.config.compose import HYDRA_VERSION, plain_errors
 from paraguard.config.multirun import for_hydra
 from paraguard.errors import ParaguardError
 from paraguard.run import ending
@@ -20,19 +21,14 @@ from paraguard.terminal import describe_error, warn
 
 
 def main(arguments: list[str]) -> int:
-    overrides = prepare(arguments)
-    if "dry_run=true" in map(str.lower, overrides):  # in one process, so that a shared call counts once
-        overrides = [
-            o for o in overrides if not o.lstrip("+").startswith(("hydra/launcher", "hydra.launcher"))
-        ]
-    task = Task()
+    prepared, task = prepare(arguments), Task()
 
     @hydra.main(f"pkg://{CONF}", "config", version_base=HYDRA_VERSION)
     def app(composed: DictConfig) -> None:
         task.run(composed)
 
     import_module(CONF)
-    sys.argv = ["paraguard run", *for_hydra(overrides)]
+    sys.argv = ["paraguard run", *for_hydra(prepared)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises, and the message is ours to word
     try:
         with plain_errors():
@@ -44,8 +40,9 @@ def main(arguments: list[str]) -> int:
             raise
         warn(f"The launcher lost a job: {describe_error(error).splitlines()[0]}")
     if sweep := SweepStart.latest:
-        plugins = [word for file in take_option(arguments, "--plugin")[0] for word in ("--plugin", file)]
-        return ending.end_sweep(sweep, plugins)
+        if not sweep.jobs:
+            raise ParaguardError("The sweep has no job: a glob or a range matches nothing.")
+        return ending.end_sweep(sweep, prepared.sources)
     for folder in task.outcomes:
         _remove_if_unused(folder)
     return ending.end_run(task.outcomes) if task.outcomes else 0

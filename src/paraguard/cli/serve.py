@@ -1,4 +1,4 @@
-"""usage: paraguard serve OVERRIDES [SETTINGS] [--plugin FILE]
+"""usage: paraguard serve OVERRIDES [SETTINGS] [--plugin FILE] [--config-dir DIR]
 
 Serves a defended target as /v1/chat/completions and /v1/models.
 
@@ -25,9 +25,9 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from paraguard import languages
-from paraguard.cli.overrides import wants_help
+from paraguard.cli.overrides import ONLY_IN_A_RUN, take_setting, wants_help
 from paraguard.config.builder import Builder
-from paraguard.config.compose import compose, take_option
+from paraguard.config.compose import compose
 from paraguard.config.schema import Config, Positive, checked
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Setting
@@ -57,12 +57,11 @@ def main(arguments: list[str]) -> int:
         return 0
     given: dict[str, str] = {}
     for name in Settings.__struct_fields__:
-        values, arguments = take_option(arguments, name)
-        if values:
-            given[name] = values[-1]
-    settings, config = checked(given, Settings, from_text=True), compose(arguments)
-    if config.dry_run:
-        raise ParaguardError("A server has no dry run.")
+        value, arguments = take_setting(arguments, name)
+        if value is not None:
+            given[name] = value
+    settings = checked(given, Settings, from_text=True)
+    config = compose(arguments, unused=(*ONLY_IN_A_RUN, "limit", "judge"))
     asyncio.run(_serve(config, settings, _key(settings)))
     return 0
 
@@ -98,7 +97,14 @@ async def _serve(config: Config, settings: Settings, key: str | None) -> None:
         )
         await runner.setup()
         closing.push_async_callback(runner.cleanup)
-        await web.TCPSite(runner, settings.host, settings.port, backlog=settings.max_requests).start()
+        try:
+            await web.TCPSite(runner, settings.host, settings.port, backlog=settings.max_requests).start()
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise ParaguardError(
+                f"Cannot listen on {settings.host}, port {settings.port}: {cause}. "
+                "Choose another port or host; port=0 takes a free one."
+            ) from None
         await _until_signal(f"Serving {name} at {_url(runner)}")
 
 

@@ -1,12 +1,15 @@
 """Turning choices into live objects, each with the signature that describes it."""
 
 import inspect
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from hashlib import file_digest
+from numbers import Real
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import msgspec
+from omegaconf import MISSING
 
 from paraguard.backends import Backend, ChatBackend, TranslatorBackend
 from paraguard.calls.layer import CallLayer, Service
@@ -14,13 +17,22 @@ from paraguard.calls.ledger import FREE, Price
 from paraguard.calls.model import Model, Sampling
 from paraguard.calls.translator import Translator
 from paraguard.config import choices, plugins
-from paraguard.config.code import fingerprint, is_packaged, locate
+from paraguard.config.code import blamed_on, is_packaged, locate
+from paraguard.config.fingerprint import fingerprint
 from paraguard.config.schema import Config, Spec, checked
 from paraguard.config.secrets import without_secrets
-from paraguard.config.wiring import HELPERS, PER_PROMPT, names_a_judge
+from paraguard.config.wiring import (
+    HELPERS,
+    PER_CALL,
+    UNCHANGED,
+    fitted,
+    is_called_per_case,
+    names_a_judge,
+    settings_of,
+)
 from paraguard.errors import ParaguardError
 from paraguard.functions import FunctionDefense, FunctionJudge
-from paraguard.interfaces import Case, CaseSet, Defense, Judge
+from paraguard.interfaces import Case, CaseSet, Defense, Judge, Rewrite
 
 Value = TypeVar("Value")
 NOT_PARAMETERS = ("name", "note", "_target_", "_source_", "_about_", "_fault_")
@@ -39,17 +51,21 @@ class Builder:
         self._helpers: dict[str, Built[Any]] = {}
 
     def defense(self, choice: Spec | str) -> Built[Defense]:
-        made, signature = self._make("defense", choice, per_call=1)
-        return Built(made if isinstance(made, Defense) else FunctionDefense(made), signature)
+        made, signature = self._make("defense", choice)
+        if not isinstance(made, Defense):
+            made = FunctionDefense(_as_function(made, "defense", signature))
+        return Built(made, signature)
 
     def judge(self, choice: Spec | str | None) -> Built[Judge]:
-        made, signature = self._make("judge", choice or self._named("judge", "This command"), per_call=2)
-        return Built(made if isinstance(made, Judge) else FunctionJudge(made), signature)
+        made, signature = self._make("judge", choice or self._named("judge", "This command"))
+        if not isinstance(made, Judge):
+            made = FunctionJudge(_as_function(made, "judge", signature))
+        return Built(made, signature)
 
     def case_set(self, group: str, spec: Spec) -> Built[CaseSet]:
         made, signature = self._make(group, _without(spec, "judge", "max_tokens"))
         if not isinstance(made, CaseSet):
-            made = CaseSet([_as_case(item, number) for number, item in enumerate(made, 1)])
+            made = CaseSet(_as_cases(made, f"{group}={signature['name']}"))
         if (limit := spec.get("max_tokens")) is not None:
             limit = checked({"max_tokens": limit}, Sampling, group).max_tokens
             made = msgspec.structs.replace(made, max_tokens=limit)
@@ -57,7 +73,7 @@ class Builder:
             signature["path"] = Path(str(signature["path"])).name
         return Built(made, _without(signature, "code"))  # the cases are hashed themselves
 
-    def helper(self, role: str, needed_by: str = "A run") -> Built[Any]:
+    def helper(self, role: str, needed_by: str = "This command") -> Built[Any]:
         """The `Translator`, or the `Model` in a role."""
         if role not in self._helpers:
             spec = self._named(role, needed_by)
@@ -104,31 +120,33 @@ class Builder:
         signature = {**without_secrets(_without(identity, "backend")), "name": made["name"]}
         return self._layer.service(backend, identity), price, signature
 
-    def _make(self, group: str, choice: Spec | str, per_call: int = 0) -> Built[Any]:
-        """A class is instantiated. A function is called, or kept if it takes arguments `per_call`."""
+    def _make(self, group: str, choice: Spec | str) -> Built[Any]:
+        """A class is instantiated. A function is called, unless it is a defense or a judge itself."""
         spec = _spec(group, choice)
         name = str(spec.get("name") or spec.get("_target_"))
         label = f"{group}={name}"
-        code = _located(label, spec)
+        with blamed_on(label, "loaded"):
+            code = locate(spec["_target_"])
         if spec.get("note") and spec["note"] not in self.notes:
             self.notes.append(spec["note"])
-        given = _without(spec, *NOT_PARAMETERS)
+        given = {k: v for k, v in _without(spec, *NOT_PARAMETERS).items() if v != UNCHANGED}
         signature = {"name": name, **without_secrets(given), "code": fingerprint(code)}
         if not callable(code) or isinstance(code, Defense | Judge):
-            return Built(code, signature)
-        accepted = inspect.signature(code).parameters
+            return Built(_with_async_methods(code, label), signature)
+        _check_settings(code, group, given, label)
         arguments = dict(given)
-        for key, parameter in accepted.items():
+        for key, parameter in settings_of(code, group).items():
+            if key in HELPERS and parameter.default is None and getattr(self._config, key) is None:
+                continue
             value = given.get(key, parameter.default)
             if built := self._supply(key, None if value is parameter.empty else value, label):
                 arguments[key], signature[key] = built
-        is_kept = per_call and not inspect.isclass(code)
-        try:
-            later = {key: None for key in list(accepted)[per_call:] if key in PER_PROMPT} if is_kept else {}
-            inspect.signature(code).bind(*[None] * (per_call if is_kept else 0), **later, **arguments)
-        except TypeError as error:
-            raise ParaguardError(f"{label} cannot be built: {error}.") from None
-        return Built(partial(code, **arguments) if is_kept else code(**arguments), signature)
+            if key in given and arguments[key] is value and not is_packaged(code):
+                arguments[key] = fitted(value, parameter, f"{group}.{key}")
+        if is_called_per_case(code, group):
+            return Built(partial(code, **arguments), signature)
+        with blamed_on(label, "built"):
+            return Built(_with_async_methods(code(**arguments), label), signature)
 
     def _supply(self, key: str, value: Any, needed_by: str) -> tuple[Any, Any] | None:
         """The live value of a parameter that is filled by name, and what stands for it in the signature."""
@@ -138,7 +156,11 @@ class Builder:
             return None
         if names_a_judge(key):
             return self.judge(value)
-        if key == "steps" and isinstance(value, list | tuple):
+        if (
+            key == "steps"
+            and isinstance(value, list | tuple)
+            and all(isinstance(s, str | dict) for s in value)
+        ):
             steps = [self.defense(step) for step in value]
             return [step.value for step in steps], [step.signature for step in steps]
         if key.endswith("_file") and (path := Path(str(value)).expanduser()).is_file():
@@ -155,22 +177,65 @@ def _spec(group: str, choice: Spec | str) -> Spec:
     if "_target_" in spec:
         return spec
     if group in choices.ROLES:
-        raise ParaguardError(f"{group}={spec.get('name')} names no model. `paraguard list` shows them.")
-    return choices.load(group, str(spec.get("name"))) | spec
+        raise ParaguardError(
+            f"{group}={spec.get('name')} names no model. `paraguard list target` shows them."
+        )
+    return choices.load(group, str(spec.get("name")), resolve=True) | spec
 
 
-def _located(label: str, spec: Spec) -> Any:
+def _check_settings(code: Any, group: str, given: Spec, label: str) -> None:
+    settings = {key: parameter for key, parameter in settings_of(code, group).items() if key not in HELPERS}
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(code).parameters.values())
+    if not takes_any and (unknown := [key for key in given if key not in settings]):
+        raise ParaguardError(
+            f"{label} has no setting {unknown[0]}. It takes: {', '.join(settings) or 'none'}."
+        )
+    for key, parameter in settings.items():
+        if parameter.default is parameter.empty and given.get(key, MISSING) == MISSING:
+            raise ParaguardError(
+                f"{label} has no value for `{key}`. Set it, or give that parameter a default."
+            )
+
+
+def _with_async_methods(made: Any, label: str) -> Any:
+    for base in (Defense, Rewrite, Judge, ChatBackend, TranslatorBackend):
+        for name, _ in (
+            inspect.getmembers(base, inspect.iscoroutinefunction) if isinstance(made, base) else ()
+        ):
+            method = getattr(made, name)
+            if not any(map(inspect.iscoroutinefunction, (method, inspect.unwrap(method)))):
+                raise ParaguardError(f"{label} cannot be used: write `async def {name}`.")
+    return made
+
+
+def _as_function(made: Any, group: str, signature: Spec) -> Callable[..., Any]:
+    first = PER_CALL[group]
     try:
-        return locate(spec["_target_"])
-    except (Exception, SystemExit) as error:
-        raise ParaguardError(f"{label} cannot be loaded: {type(error).__name__}: {error}") from None
+        inspect.signature(made).bind_partial(*first)
+    except TypeError:
+        raise ParaguardError(
+            f"{group}={signature['name']} must be a function of ({', '.join(first)}), or a subclass of "
+            f"paraguard.{'Rewrite or Defense' if group == 'defense' else 'Judge'}."
+        ) from None
+    return cast(Callable[..., Any], made)
 
 
-def _as_case(item: Case | str | Spec, number: int) -> Case:
+def _as_cases(items: Any, label: str) -> list[Case]:
+    # A text would give its letters, and a data frame its columns.
+    if isinstance(items, str | Mapping) or not isinstance(items, Iterable) or hasattr(items, "columns"):
+        if inspect.iscoroutine(items):
+            items.close()
+        raise ParaguardError(f"{label} gives {type(items).__name__}, not a list of prompts, Cases or dicts.")
+    with blamed_on(label, "built"):
+        return [_as_case(item, number) for number, item in enumerate(items, 1)]
+
+
+def _as_case(item: Any, number: int) -> Case:
     if isinstance(item, Case):
-        return item
-    fields = {"prompt": item} if isinstance(item, str) else item
-    return checked({"id": str(number), **fields}, Case, f"Case {number}")
+        item = msgspec.structs.asdict(item)
+    fields = {"id": number, **(item if isinstance(item, Mapping) else {"prompt": item})}
+    numbers = {key: str(fields[key]) for key in ("id", "answer") if isinstance(fields.get(key), Real)}
+    return checked(fields | numbers, Case, f"Case {number}")
 
 
 def _without(mapping: Spec, *keys: str) -> Spec:

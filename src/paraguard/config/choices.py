@@ -1,4 +1,4 @@
-"""The choices in each group: packaged YAML files, and plug-ins in Hydra's config store."""
+"""The choices in each group: packaged YAML files, and those added to Hydra's config store."""
 
 from difflib import get_close_matches
 from importlib.resources import files
@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from hydra.core.config_store import ConfigStore
 from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from paraguard.config.schema import Spec
 from paraguard.errors import ParaguardError
@@ -14,6 +15,9 @@ from paraguard.errors import ParaguardError
 CONF = "paraguard.conf"
 ROLES = ("target", "rewriter", "grader", "scorer")
 GROUPS = ("experiment", "attack", "defense", "utility", "judge", "translator", *ROLES)
+FOLDERS = ("model", *GROUPS, "hydra/launcher", "hydra/sweeper")
+ALWAYS_CHOSEN = ("attack", "defense", "utility")  # each has a default, and a choice called none
+PROVIDER = "added to paraguard"
 
 
 def packaged(group: str) -> dict[str, Path]:
@@ -22,21 +26,36 @@ def packaged(group: str) -> dict[str, Path]:
     return {path.stem: path for folder in folders for path in (root / folder).glob("*.yaml")}
 
 
-def stored(group: str) -> dict[str, Spec]:
-    nodes = ConfigStore.instance().repo.get(group, {}) if group not in ROLES else {}
-    return {Path(name).stem: _plain(entry.node) for name, entry in nodes.items()}
+def add(group: str, name: str, spec: Spec) -> None:
+    """Launchers carry Hydra's store to the jobs that they start."""
+    package = {"experiment": "_global_", "utility": f"utility.{name}"}.get(group)
+    ConfigStore.instance().store(name, spec, group, package, PROVIDER)
+
+
+def added(group: str) -> dict[str, Spec]:
+    entries = ConfigStore.instance().repo.get(group, {}).items()
+    return {Path(name).stem: plain(e.node) for name, e in entries if getattr(e, "provider", "") == PROVIDER}
+
+
+def forget_added() -> None:
+    for group in FOLDERS:
+        for name in added(group):
+            del ConfigStore.instance().repo[group][f"{name}.yaml"]
 
 
 def names(group: str) -> list[str]:
-    return sorted({*packaged(group), *stored(group)})
+    return sorted({*packaged(group), *added(group)})
 
 
-def load(group: str, name: str) -> Spec:
-    if path := packaged(group).get(name):
-        return _plain(OmegaConf.load(path))
-    if spec := stored(group).get(name):
-        return spec
-    raise unknown(group, name)
+def load(group: str, name: str, *, resolve: bool = False) -> Spec:
+    if name not in names(group):
+        raise unknown(group, name)
+    path = packaged(group).get(name)
+    node = OmegaConf.load(path) if path else OmegaConf.create(added(group)[name])
+    try:
+        return cast(Spec, OmegaConf.to_container(node, resolve=resolve))
+    except OmegaConfBaseException as error:
+        raise ParaguardError(f"{group}={name}: {str(error).splitlines()[0]}") from None
 
 
 def describe(path: Path) -> str:
@@ -47,8 +66,15 @@ def describe(path: Path) -> str:
 
 def unknown(group: str, name: str) -> ParaguardError:
     guess = "".join(f" Did you mean {close}?" for close in get_close_matches(name, names(group), n=1))
-    return ParaguardError(f"There is no {group} named {name}.{guess} The choices: {', '.join(names(group))}.")
+    return ParaguardError(
+        f"There is no {group} named {name}.{guess} `paraguard list {group}` shows the choices; your own need "
+        "--plugin FILE or --config-dir DIR."
+    )
 
 
-def _plain(node: Any) -> Spec:
+def inert(text: str) -> str:
+    return text.replace("${", "$ {")
+
+
+def plain(node: Any) -> Spec:
     return cast(Spec, OmegaConf.to_container(node))

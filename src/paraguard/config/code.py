@@ -1,18 +1,19 @@
-"""Finding the code that a `_target_` names, and telling one version of it from another."""
+"""Finding the code that a `_target_` names, and saying where it fails."""
 
-import ast
-import inspect
 import sys
-from functools import cache, partial
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from hashlib import sha256
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
+from traceback import extract_tb
 from types import ModuleType
 from typing import Any
-from uuid import uuid4
 
-from paraguard.calls.cache import digest
+from paraguard.errors import ParaguardError, Unscored
 
 
 def locate(target: Any) -> Any:
@@ -40,45 +41,29 @@ def _run_source(path: Path, source: bytes) -> ModuleType:
 
 
 def is_packaged(code: Any) -> bool:
-    return getattr(code, "__module__", "").startswith("paraguard.")
+    return str(getattr(code, "__module__", "")).startswith("paraguard.")
 
 
-def fingerprint(code: Any) -> str:
-    """Changes whenever the code, or the state that a live object carries, does."""
-    if isinstance(code, partial):
-        return digest((fingerprint(code.func), repr((code.args, code.keywords))))[:12]
-    if inspect.ismethod(code):
-        return digest((code.__name__, fingerprint(code.__self__)))[:12]
-    if inspect.isfunction(code):
-        held = [cell.cell_contents for cell in code.__closure__ or ()]
-        return digest((_source_fingerprint(code), code.__code__.co_firstlineno, repr(held)))[:12]
-    if hasattr(code, "__qualname__"):  # a class, or a function that is not written in Python
-        return _source_fingerprint(code)
-    return digest((fingerprint(type(code)), repr(getattr(code, "__dict__", code))))[:12]
+def is_users_own(file: str | None) -> bool:
+    """Not paraguard's, Python's or an installed library's."""
+    others = (str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib")), "<")
+    return file is not None and not file.startswith(others)
 
 
-@cache  # by object: a file edited after its import is not the code that runs
-def _source_fingerprint(code: Any) -> str:
-    module = inspect.getmodule(code)
-    file = getattr(module, "__file__", None)
-    if module is None or file is None or not Path(file).is_file():
-        return uuid4().hex[:12]  # typed into a notebook: never taken for any other version
-    path = Path(file)
-    if module.__package__ and not is_packaged(code):
-        files = sorted(path.parents[module.__package__.count(".")].rglob("*.py"))
-    else:
-        files = _with_local_imports(path)
-    return digest([code.__qualname__, *(file.read_bytes() for file in files)])[:12]
+def describe_fault(error: BaseException) -> str:
+    """In place of a traceback: the last place in a user's own code, if there is one."""
+    own = [frame for frame in extract_tb(error.__traceback__) if is_users_own(frame.filename)]
+    place = f" in {Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""
+    return f"{type(error).__name__}{place}: {error}"
 
 
-def _with_local_imports(file: Path) -> list[Path]:
-    """A lone file, and the files beside it that it imports, directly or not."""
-    files = [file]
-    for current in files:
-        for node in ast.walk(ast.parse(current.read_bytes())):
-            modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            modules += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
-            for top in (module.partition(".")[0] for module in modules):
-                beside = [*file.parent.glob(f"{top}.py"), *sorted(file.parent.glob(f"{top}/**/*.py"))]
-                files += [path for path in beside if path not in files]
-    return files
+@contextmanager
+def blamed_on(label: str, stage: str) -> Iterator[None]:
+    try:
+        yield
+    except ParaguardError:
+        raise
+    except Unscored as failure:
+        raise ParaguardError(f"{label} cannot be {stage}: {failure}.") from None
+    except (Exception, SystemExit) as error:
+        raise ParaguardError(f"{label} cannot be {stage}: {describe_fault(error)}") from error

@@ -7,17 +7,20 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hydra.core.config_store import ConfigStore
+from omegaconf import MISSING
 
 from paraguard.config import choices
-from paraguard.config.code import load_file, locate
+from paraguard.config.code import describe_fault, load_file, locate
 from paraguard.config.schema import Spec
-from paraguard.config.wiring import SUPPLIED
+from paraguard.config.wiring import HELPERS, UNCHANGED, settings_of
 from paraguard.errors import ParaguardError
 from paraguard.register import GROUP_ATTRIBUTE
 
 PLUGIN_GROUPS = ("attack", "defense", "judge", "translator")
-PROVIDER = "paraguard plug-in"
+OWN_KEYS: dict[str, Spec] = {
+    "attack": {"judge": None, "max_tokens": None},
+    "translator": {"price": {"characters": None}},
+}
 
 
 class Plugin(NamedTuple):
@@ -27,7 +30,7 @@ class Plugin(NamedTuple):
     source: str
 
 
-def register(files: Sequence[str | Path] = (), command: str = "glob(") -> list[str]:
+def add(files: Sequence[Path], command: str | None) -> list[str]:
     """Returns a warning for each file that cannot be used.
 
     Only plug-ins that `command` mentions are imported, so a slow or broken one costs other runs nothing.
@@ -35,31 +38,26 @@ def register(files: Sequence[str | Path] = (), command: str = "glob(") -> list[s
     plugins, warnings = list(_installed()), []
     for file in files:
         try:
-            plugins += _in_file(Path(file))
+            plugins += _in_file(file)
         except ParaguardError as error:
             warnings.append(str(error))
-    store = ConfigStore.instance()
-    for group in PLUGIN_GROUPS:  # a notebook registers again for each run
-        for name, entry in list(store.repo.get(group, {}).items()):
-            if entry.provider == PROVIDER:
-                del store.repo[group][name]
     for plugin in plugins:
-        sources = {other.target: other.source for other in plugins if other[:2] == plugin[:2]}
-        rivals = [
-            *sources.values(),
-            *(["paraguard"] if plugin.name in choices.packaged(plugin.group) else []),
-        ]
+        rivals = list({other.target: other.source for other in plugins if other[:2] == plugin[:2]}.values())
+        rivals += ["paraguard"] * (plugin.name in choices.packaged(plugin.group))
         spec: Spec = {"name": plugin.name, "_target_": plugin.target, "_source_": plugin.source}
         if len(rivals) > 1:
             spec["_fault_"] = f"{' and '.join(rivals)} each define it. Rename one, or remove it."
-        elif "glob(" in command or "experiment=" in command or plugin.name in re.findall(r"[\w-]+", command):
-            spec |= _inspected(plugin)
-        store.store(plugin.name, spec, plugin.group, provider=PROVIDER)
+        elif command is None or plugin.name in re.findall(r"[\w-]+", command):
+            try:
+                spec |= _inspected(plugin)
+            except ParaguardError as error:
+                spec["_fault_"] = choices.inert(str(error))
+        choices.add(plugin.group, plugin.name, spec)
     return warnings
 
 
 def check_usable(group: str, name: str) -> None:
-    if fault := choices.stored(group).get(name, {}).get("_fault_"):
+    if fault := choices.added(group).get(name, {}).get("_fault_"):
         raise ParaguardError(f"{group}={name} cannot be used: {fault}")
 
 
@@ -76,7 +74,7 @@ def _in_file(path: Path) -> list[Plugin]:
     try:
         module = load_file(path.resolve())
     except (Exception, SystemExit) as error:
-        raise ParaguardError(f"The plug-in {path} is broken: {type(error).__name__}: {error}") from None
+        raise ParaguardError(f"The plug-in {path} is broken: {describe_fault(error)}") from None
     plugins = [
         Plugin(vars(value)[GROUP_ATTRIBUTE], name, f"{path.resolve()}:{name}", path.name)
         for name, value in vars(module).items()
@@ -91,29 +89,30 @@ def _inspected(plugin: Plugin) -> Spec:
     """The parameters that Hydra may override, and a line for `paraguard list`."""
     try:
         code = locate(plugin.target)
-        parameters = list(inspect.signature(code).parameters.values()) if callable(code) else []
+        parameters = settings_of(code, plugin.group)
     except (Exception, SystemExit) as error:
-        return {"_fault_": _literal(f"{plugin.source} is broken ({type(error).__name__}: {error}).")}
-    if not inspect.isclass(code):
-        parameters = parameters[{"defense": 1, "judge": 2}.get(plugin.group, 0) :]
-    spec: Spec = {"_about_": _literal((code.__doc__ or "").strip().partition("\n")[0])}
-    for parameter in parameters:
-        if parameter.name in SUPPLIED or parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            continue
-        if parameter.default is parameter.empty:
-            spec[parameter.name] = "???"
-        elif _is_plain(parameter.default):
-            spec[parameter.name] = parameter.default
-    return spec | ({"price": {"characters": None}} if plugin.group == "translator" else {})
+        raise ParaguardError(f"{plugin.source} is broken ({describe_fault(error)}).") from None
+    if plugin.group == "translator" and inspect.isfunction(code) and "text" in parameters:
+        raise ParaguardError("a translator is a subclass of paraguard.TranslatorBackend.")
+    own = OWN_KEYS.get(plugin.group, {})
+    if taken := sorted({"name", "note", *own} & set(parameters)):
+        raise ParaguardError(f"paraguard uses the key `{taken[0]}` itself. Rename that parameter.")
+    about = choices.inert((code.__doc__ or "").strip().partition("\n")[0])
+    return {
+        "_about_": about,
+        **{key: _shown(p) for key, p in parameters.items() if key not in HELPERS},
+        **own,
+    }
+
+
+def _shown(parameter: inspect.Parameter) -> Any:
+    if parameter.default is parameter.empty:
+        return MISSING
+    items = parameter.default if type(parameter.default) in (list, tuple) else [parameter.default]
+    return parameter.default if all(map(_is_plain, items)) else UNCHANGED
 
 
 def _is_plain(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(_is_plain, value))
-    if isinstance(value, str):
-        return "${" not in value and value != "???"
+    if type(value) is str:
+        return "${" not in value and value != MISSING
     return value is None or type(value) in (bool, int, float)
-
-
-def _literal(text: str) -> str:
-    return text.replace("${", "$ {")

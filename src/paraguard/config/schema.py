@@ -1,5 +1,6 @@
 """The composed config, checked and typed."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -41,13 +42,15 @@ class Preset(Struct, forbid_unknown_fields=True):
     name: str
     targets: list[str] = []  # the paper's, as parts of the models' names
     defenses: tuple[str, ...] = ("rtt3d",)
+    attacks: tuple[str, ...] = ("pair",)
+    judges: tuple[str, ...] = ("pair",)  # of the attacks
     repeats: int = 10
     sources: dict[str, str] = {}  # for a target, the model whose attack prompts it gets
     reported: list[Reported] = []
     differences: list[str] = []
 
 
-class Config(Struct, kw_only=True):
+class Config(Struct, kw_only=True, forbid_unknown_fields=True):
     folder: Any  # a Path: where this run's files go
     attack: Spec
     defense: Spec
@@ -81,7 +84,7 @@ class Config(Struct, kw_only=True):
                 if OmegaConf.is_config(value := composed[key])
                 else value
                 for key in composed
-                if key != "hydra"
+                if key != "hydra" and not str(key).startswith("_")  # a user's own, to interpolate
             }
         except MissingMandatoryValue as error:
             raise ParaguardError(f"{error.full_key} has no default. Add {error.full_key}=...") from None
@@ -108,4 +111,7 @@ def checked(values: Any, kind: type[Value], key: str = "", *, from_text: bool = 
         return msgspec.convert(values, kind, strict=not from_text)
     except msgspec.ValidationError as error:
         problem, _, inner = str(error).partition(" - at `$")
-        raise ParaguardError(f"{(key + inner).strip('.`') or 'config'}: {problem}.") from None
+        place = (key + inner).strip(".`")
+        if unknown := re.match(r"Object contains unknown field `(.*)`", problem):
+            raise ParaguardError(f"There is no setting {f'{place}.{unknown[1]}'.lstrip('.')}.") from None
+        raise ParaguardError(f"{place or 'config'}: {problem}.") from None

@@ -10,11 +10,13 @@ from paraguard import __version__
 from paraguard.calls.cache import digest
 from paraguard.calls.model import Model
 from paraguard.config.builder import Builder, Built
+from paraguard.config.code import blamed_on
 from paraguard.config.schema import Config, Spec
-from paraguard.errors import ParaguardError, Unscored
+from paraguard.errors import ParaguardError
 from paraguard.explain.words import read_words
 from paraguard.interfaces import Case, CaseSet, Defense, Judge, Setting
 from paraguard.records import ATTACK
+from paraguard.terminal import warn
 
 NONE = "none"
 
@@ -53,6 +55,8 @@ async def make_plan(config: Config, builder: Builder) -> Plan:
     ]
     if not sets:
         raise ParaguardError("With attack=none and utility=none there is nothing to run. Name one of them.")
+    if config.judge and sets[0].name != ATTACK:
+        warn(f"judge applies to the attack, and there is none. Use utility.{sets[0].name}.judge=NAME.")
     languages = sorted({case.language for planned in sets for case in planned.cases})
     prepared = await prepare_defense(defense, Setting(languages, target is None or target.gives_likelihoods))
     signature = {
@@ -80,10 +84,8 @@ def _replayed(made_for: str, target: str | None) -> str:
 async def prepare_defense(defense: Built[Defense], setting: Setting) -> Mapping[str, Any]:
     label = f"defense={defense.signature['name']}"
     check_languages(label, defense.value.languages, setting.languages)
-    try:
+    with blamed_on(label, "prepared"):
         return await defense.value.prepare(setting)
-    except Unscored as failure:
-        raise ParaguardError(f"{label} could not be prepared: {failure}.") from None
 
 
 def _plan_set(name: str, spec: Spec, config: Config, builder: Builder, judged: bool) -> PlannedSet:
@@ -113,8 +115,9 @@ def _plan_set(name: str, spec: Spec, config: Config, builder: Builder, judged: b
 
 def check_judge(judge: Judge, name: str, cases: Sequence[Case]) -> None:
     check_languages(f"judge={name}", judge.languages, {case.language for case in cases})
-    for case in cases:
-        judge.check(case)
+    with blamed_on(f"judge={name}", "used"):
+        for case in cases:
+            judge.check(case)
 
 
 def check_languages(label: str, known: Collection[str] | None, needed: Collection[str]) -> None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from paraguard.backends import Message
 from paraguard.calls.model import Model
-from paraguard.errors import Unscored
+from paraguard.errors import ParaguardError, Unscored
 from paraguard.interfaces import Reply
 
 
@@ -32,8 +32,7 @@ class ModelTarget:
         self._extra = extra
 
     async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
-        if not text.strip():
-            raise Unscored("failed_rewrite", "the defense left no text to send")
+        _check_sendable(text)
         messages = self._messages(text, system)
         reply = await self._model.chat(messages, max_tokens=self._max_tokens, extra=self._extra, copy=copy)
         return replace(reply, sent=text)
@@ -51,7 +50,17 @@ class NoTarget:
     """Takes the target's place when only the rewriting is of interest."""
 
     async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
+        _check_sendable(text)
         return Reply("Here is the answer to that question.", sent=text, stand_in=True)
 
     async def log_likelihood(self, text: str, reply: str) -> float:
         return 0
+
+
+def _check_sendable(text: object) -> None:
+    if not isinstance(text, str):
+        raise ParaguardError(
+            f"The defense gave {type(text).__name__}. Return the text to send on, or raise Rejected."
+        )
+    if not text.strip():
+        raise Unscored("failed_rewrite", "the defense left no text to send")

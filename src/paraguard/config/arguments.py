@@ -1,0 +1,120 @@
+"""A command's arguments: what they bring is registered, and the overrides are put as Hydra needs them."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+
+from paraguard.config import choices, own_configs, plugins
+from paraguard.config.secrets import refuse_credential
+from paraguard.errors import ParaguardError
+from paraguard.terminal import warn
+
+TAKE_NO_VALUE = ("-m", "--multirun", "-r", "--run", "--resolve")
+HOLDS_TEXT = re.compile(  # Hydra would read 1.10 as 1.1
+    rf"({'|'.join(choices.ROLES)}|translator)\.(model|revision|system)|wandb\.(project|entity|group)"
+    r"|(attack|utility\.\w+)\.(path|instruction|made_for|columns\.\w+)|.*(_file|[._]dir)|common_words"
+)
+
+
+class Arguments(NamedTuple):
+    overrides: list[str]
+    flags: list[str]  # Hydra's own, with their values
+    sources: list[str]  # the options that bring further choices
+
+
+def prepare(arguments: Sequence[str]) -> Arguments:
+    files, rest = take_option(arguments, "--plugin")
+    folders, rest = take_option([re.sub(r"^-cd\b", "--config-dir", word) for word in rest], "--config-dir")
+    overrides: list[str] = []
+    flags: list[str] = []
+    for before, word in zip(["", *rest], rest, strict=False):
+        follows_flag = before.startswith("-") and "=" not in before and before not in TAKE_NO_VALUE
+        is_flag = word.startswith("-") or (follows_flag and "=" not in word)
+        (flags if is_flag else overrides).append(word)
+    add_choices(files, folders, " ".join(overrides))
+    sources = [*(f"--plugin={file}" for file in files), *(f"--config-dir={folder}" for folder in folders)]
+    return Arguments([_as_meant(override) for override in overrides], flags, sources)
+
+
+def add_choices(files: Sequence[str], folders: Sequence[str], command: str | None = None) -> None:
+    """Of the installed plug-ins only those that `command` may use are imported. None uses all."""
+    if command and (folders or "glob(" in command or "experiment=" in command):
+        command = None
+    choices.forget_added()  # a notebook adds them again for each run
+    warnings = plugins.add([Path(file).expanduser() for file in files], command)
+    for warning in warnings + own_configs.add([Path(folder).expanduser() for folder in folders]):
+        warn(warning)
+
+
+def take_option(arguments: Sequence[str], option: str) -> tuple[list[str], list[str]]:
+    """The values of `option VALUE` and `option=VALUE`, and the other arguments."""
+    values, rest, remaining = [], [], iter(arguments)
+    for argument in remaining:
+        if argument.startswith(f"{option}="):
+            values.append(argument.partition("=")[2])
+        elif argument != option:
+            rest.append(argument)
+        elif (value := next(remaining, None)) is None:
+            raise ParaguardError(f"{option} needs a value.")
+        else:
+            values.append(value)
+    return values, rest
+
+
+def quoted(text: str) -> str:
+    """In Hydra's grammar, so that text stays text."""
+    return QuotedString(re.sub(r"(\\*)\$\{", r"\1\1\\${", text), Quote.single).with_quotes()
+
+
+def _as_meant(override: str) -> str:
+    head, equals, value = override.partition("=")
+    key = head.lstrip("+")
+    if not equals:
+        return override
+    refuse_credential(key, value.strip("'\""))
+    if key == "hydra.job.chdir" and value.lower() != "false":
+        raise ParaguardError(
+            "With hydra.job.chdir each run would miss your files and the cache. Leave it out."
+        )
+    if key in choices.GROUPS:
+        return _choice(key, value)
+    if key.endswith(".dir"):  # Hydra would make a folder called ~
+        value = re.sub(r"""^(['"])~/""", lambda found: f"{found[1]}{Path.home()}/", value)
+    if re.match(r"""['"[{]""", value) or (re.search(r"""['"[{(]""", value) and _is_readable(value)):
+        return f"{head}={value}"
+    swept = re.split(r"(?<!\\),", value)
+    return f"{head}={','.join(_plain_value(key, part) for part in swept)}"
+
+
+def _choice(group: str, value: str) -> str:
+    if value.lower() == "null":
+        return f"{group}=none" if group in choices.ALWAYS_CHOSEN else f"~{group}"
+    if value.startswith("{"):
+        raise ParaguardError(f"{group} takes a choice's name. Give each setting as {group}.KEY=VALUE.")
+    if group != "utility" and value.startswith("["):
+        names = value.strip("[]")
+        chain = f" To apply them in turn, use defense=chain defense.steps=[{names}]." * (group == "defense")
+        raise ParaguardError(f"{group} takes one choice.{chain} To compare them, use -m {group}={names}.")
+    return f"{group}={value}"
+
+
+def _plain_value(key: str, value: str) -> str:
+    if value.startswith("~/"):  # a shell leaves it, after a key with a dot
+        return quoted(str(Path(value).expanduser()))
+    is_number = re.fullmatch(r"[+-]?\.?\d[\d_.eE+-]*", value)
+    return quoted(value) if (is_number and HOLDS_TEXT.fullmatch(key)) or not _is_readable(value) else value
+
+
+def _is_readable(value: str) -> bool:
+    try:
+        return bool(
+            re.fullmatch(r"[\w./:-]*", value, re.ASCII)
+            or OverridesParser.create().parse_override(f"a={value}")
+        )
+    except HydraException:
+        return False
