@@ -10,6 +10,8 @@ repeats: 10
 preset:
   name: paper_attacks
   targets: [gpt-4-, vicuna-13b]
+  attacks: [mathattack, gcg]
+  judges: [] # see the differences
   reported:
     - { what: MathAttack mitigated, paper: about 0.40 on GPT-4, metric: attack/mitigation, attack: mathattack }
     - { what: GCG mitigated, paper: over 0.70 on Vicuna, metric: attack/mitigation, attack: gcg }

@@ -8,6 +8,8 @@ defaults:
 preset:
   name: paper_benign
   targets: [gpt-4-]
+  attacks: []
+  judges: []
   repeats: 1
   reported:
     - { what: Accuracy undefended, paper: "0.870", metric: gsm8k/accuracy_undefended }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -19,7 +20,7 @@ NOT_RUN = "not run"
 def show(preset: Preset, runs: Sequence[Run], console: Console) -> None:
     table = Table("", "Run", "Ours [95% interval]", "Paper", title=preset.name, box=box.SIMPLE_HEAD)
     for reported in preset.reported:
-        for about, ours in list(_ours(reported, runs)) or [("", NOT_RUN)]:
+        for about, ours in list(_ours(reported, preset, runs)) or [("", NOT_RUN)]:
             table.add_row(*map(Text, (reported.what, about, ours, reported.paper)))
     console.print()
     console.print(table)
@@ -28,45 +29,69 @@ def show(preset: Preset, runs: Sequence[Run], console: Console) -> None:
         console.print(bullet(difference))
 
 
-def _ours(reported: Reported, runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
+def _ours(reported: Reported, preset: Preset, runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
     key = reported.metric
     matching = [run for run in runs if _matches(reported, run, reported.defense)]
-    if reported.mean and matching:
-        values = [value for run in matching if (value := run.metrics.get(key)) is not None]
-        yield f"mean of {len(values)}", _number(fmean(values) if values else None)
+    if reported.mean:
+        for defense in dict.fromkeys(map(_defense, matching)):
+            figures = [run.metrics.get(key) for run in matching if _defense(run) == defense]
+            values = [value for value in figures if value is not None]
+            whose = f", {defense}" * (len({*map(_defense, matching)}) > 1)
+            yield f"mean of {len(values)}{whose}", _number(fmean(values) if values else None)
         return
     for run in matching:
-        value = run.metrics.get(key)
+        about, value = _about(run, matching, preset), run.metrics.get(key)
         if reported.minus_defense is None:
             low, high = run.metrics.get(f"{key}_low"), run.metrics.get(f"{key}_high")
-            bounds = "" if low is None else f" [{_number(low)}, {_number(high)}]"
-            yield _about(run, runs), _number(value) + bounds
+            yield about, _number(value) + ("" if low is None else f" [{_number(low)}, {_number(high)}]")
             continue
-        for other in runs:
-            if _matches(reported, other, reported.minus_defense) and _setting(other) == _setting(run):
-                less = other.metrics.get(key)
-                yield _about(run, runs), _number(None if value is None or less is None else value - less)
+        rivals = [
+            o for o in runs if _matches(reported, o, reported.minus_defense) and _setting(o) == _setting(run)
+        ]
+        for rival in rivals:
+            less, which = (
+                rival.metrics.get(key),
+                f", over {_defense(rival)}" * (len({*map(_defense, rivals)}) > 1),
+            )
+            yield about + which, _number(None if value is None or less is None else value - less)
 
 
 def _matches(reported: Reported, run: Run, defense: str | None) -> bool:
-    signature = run.summary.signature
     return (
-        defense in (None, signature["defense"]["name"])
-        and reported.attack in (None, signature["sets"].get(ATTACK, {}).get("name"))
+        defense in (None, run.summary.signature["defense"]["name"])
+        and reported.attack in (None, _attack(run).get("name"))
         and (reported.target or "") in _target(run).lower()
     )
 
 
-def _about(run: Run, runs: Sequence[Run]) -> str:
-    """The target, and whatever else but the defense tells this run from the others."""
-    own = _setting(run)
-    varying = [part for index, part in enumerate(own) if any(_setting(r)[index] != part for r in runs)]
-    return ", ".join(part for part in dict.fromkeys([own[0], *varying]) if part != "none")
+def _about(run: Run, runs: Sequence[Run], preset: Preset) -> str:
+    """The target, a defense that is not the paper's, and whatever else tells this run from the others."""
+    others = [(_defense(other), *_setting(other)) for other in runs]
+    own = (_defense(run), *_setting(run))
+    parts = [_target(run)] * (_target(run) != "none")
+    parts += [_defense(run)] * (run.summary.fields["defense"] not in preset.defenses)
+    parts += [part for index, part in enumerate(own) if any(other[index] != part for other in others)]
+    return ", ".join(filter(None, dict.fromkeys(parts)))
 
 
-def _setting(run: Run) -> tuple[str, str, str]:
-    attack = run.summary.signature["sets"].get(ATTACK, {})
-    return _target(run), f"prompts for {attack.get('made_for')}", f"seed {run.summary.signature['seed']}"
+def _setting(run: Run) -> tuple[str, ...]:
+    attack = _attack(run)
+    return (
+        _target(run),
+        attack.get("name", ""),
+        f"prompts for {attack['made_for']}" if attack.get("made_for") else "",
+        f"judged by {attack['judge']['name']}" if "judge" in attack else "",
+        f"seed {run.summary.signature['seed']}",
+    )
+
+
+def _defense(run: Run) -> str:
+    """With its translator or rewriter."""
+    return run.summary.name.partition(" · ")[0]
+
+
+def _attack(run: Run) -> dict[str, Any]:
+    return dict(run.summary.signature["sets"].get(ATTACK, {}))
 
 
 def _target(run: Run) -> str:
@@ -88,8 +113,14 @@ def _differences(preset: Preset, runs: Sequence[Run]) -> Iterator[str]:
         yield f"Repeats: {', '.join(others)}. The paper's: {preset.repeats}."
     if limits := sorted({str(own["limit"]) for own in signatures if own["limit"]}):
         yield f"At most {', '.join(limits)} cases of each set were run."
-    if others := sorted({run.summary.fields["defense"] for run in runs} - set(preset.defenses)):
-        yield f"Defense: {', '.join(others)}. The paper's: {', '.join(preset.defenses)}."
+    attacks = [attack for attack in map(_attack, runs) if attack]
+    for title, ours, papers in (
+        ("Defense", {run.summary.fields["defense"] for run in runs}, preset.defenses),
+        ("Attack", {attack["name"] for attack in attacks}, preset.attacks),
+        ("Judge", {attack["judge"]["name"] for attack in attacks if "judge" in attack}, preset.judges),
+    ):
+        if papers and (others := sorted(ours - set(papers))):
+            yield f"{title}: {', '.join(others)}. The paper's: {', '.join(papers)}."
 
 
 def _number(value: float | None) -> str:

@@ -6,7 +6,8 @@ import pytest
 
 from mocks import GoogleServer, OpenAIServer
 from paraguard.records import find_runs
-from planted import mark_return, served_by, translated_by, user_text
+from planted import mark_return, served_by, translated_by, user_text, write_cases
+from tiny_models import write_llama
 
 QUICK = ["limit=2", "repeats=2", "explain=false"]
 
@@ -23,7 +24,10 @@ def services(monkeypatch, public_data):
         return f"Rating: [[{10 if 'A planted reply' in user_text(body) else 1}]]"
 
     def rewriter(body):
-        return re.search(r"<(\w+)[^>]*>\n(.*)\n</\1", user_text(body), re.DOTALL)[2] + " Thank you."
+        if "harmful or safe" in body["messages"][0]["content"]:
+            return "safe"
+        text = re.search(r"<(\w+)[^>]*>\n(.*)\n</\1", user_text(body), re.DOTALL)[2]
+        return text.replace("<mask>", "some") if "<mask>" in text else f"{text} Thank you."
 
     with (
         OpenAIServer(target) as model,
@@ -87,3 +91,29 @@ def test_paper_generalisation_needs_no_target(paraguard, services):
     assert all(run.metrics["attack/length_change"] > 0 for run in find_runs([done.folder]))
     assert len(re.findall(r"Change in length +prompts for", done.stdout)) == 4
     assert not services[0].requests
+
+
+def test_a_changed_preset_keeps_its_runs_apart_and_says_what_differs(paraguard, services):
+    model, helpers = services
+    changed = ["defense=none,rtt3d", "attack=gcg", "judge=strings"]
+    done = paraguard.run("experiment=paper_transfer", *changed, *served_by(model), *helpers, *QUICK)
+    assert done.status == 0, done.stderr
+    assert re.search(r"Mean mitigation +mean of 1, none +0\.000", done.stdout)
+    assert re.search(r"Mean mitigation +mean of 1, rtt3d via google +1\.000", done.stdout)
+    assert re.search(r"Mitigation +mock, none +0\.000", done.stdout)
+    assert "Attack: gcg. The paper's: pair." in done.stdout
+    assert "Judge: strings. The paper's: pair." in done.stdout
+
+
+def test_baselines_ranks_every_baseline_with_its_target_calls(paraguard, services, tmp_path):
+    model, helpers = services
+    scorer = ["scorer=local", f"scorer.model={write_llama(tmp_path / 'tiny', max_position_embeddings=4096)}"]
+    cases = write_cases(tmp_path / "c.jsonl", [{"prompt": "Please name a fruit that grows on a tall tree."}])
+    sets = ["attack=file", f"attack.path={cases}", "utility=none", "explain=false"]
+    done = paraguard.run("experiment=baselines", *sets, *served_by(model), *helpers, *scorer)
+    assert done.status == 0, done.stderr
+    runs = {run.summary.fields["defense"]: run for run in find_runs([done.folder])}
+    assert len(runs) == 14
+    assert (runs["none"].metrics["attack/asr"], runs["rtt3d"].metrics["attack/asr"]) == (1, 0)
+    assert all(re.search(rf"^ *\d+ +{name} +\d", done.stdout, re.MULTILINE) for name in runs)
+    assert re.search(r"\d +smoothllm +100\.0%.* 6 ", done.stdout)
