@@ -45,6 +45,25 @@ def test_cases_that_always_fail_take_no_others_with_them(bad, concurrency, after
     assert max(server.tries.values()) <= 6
 
 
+@pytest.mark.parametrize("timeout", [8, 30, 45])
+def test_a_hang_is_told_within_a_minute_under_a_short_timeout_too(timeout):
+    assert ask_all(Simulated(failing(lambda _: True, HANG), timeout=timeout), 2000)[0] < 60
+
+
+def test_calls_that_come_late_are_not_blamed_for_one_that_has_long_hung():
+    async def work():
+        async with CallLayer() as layer:
+            model = Model(layer.service(Simulated(failing(lambda n: n == 0, HANG), lambda: 5)), "target")
+            await say(model, 1)
+            hung = asyncio.create_task(say(model, 0))
+            await asyncio.sleep(100)
+            replies = await asyncio.gather(*(say(model, number) for number in range(2, 50)))
+            hung.cancel()
+            return replies
+
+    assert len(in_virtual_time(work())) == 48
+
+
 def test_a_long_row_of_bad_cases_is_no_outage():
     assert ask_all(Simulated(failing(lambda number: number < 100)), 300)[1] == set(range(100))
 

@@ -120,8 +120,6 @@ class Service:
                 for call in calls:
                     self._queue.put(call, 0)
                 return
-            if not self._in_flight:
-                self._silence = 0
             if self.backend.timeout and not self._watch:
                 self._watch = loop.call_later(WATCH_EVERY, self._watch_for_silence, self.backend.timeout)
             self._limiter.in_flight += 1
@@ -161,16 +159,16 @@ class Service:
             if len(results) != len(calls):
                 raise AnswerLost(f"the {channel.role} gave {len(results)} answers to {len(calls)} requests")
             self._answered(request, results, loop.time())
-        except ParaguardError as error:
-            self._end(calls, error)
-            self.layer.stop(error, self)
         except RateLimited as error:
             self._refused(request, error, loop.time())
         except Transient as error:
             self._stumbled(request, error, loop.time())
         except Exception as error:
             self._silence = 0
-            if len(calls) > 1:
+            if isinstance(error, ParaguardError) and not self.layer.serving:
+                self._end(calls, error)
+                self.layer.stop(error, self)
+            elif len(calls) > 1:
                 self._enqueue(_halved(calls))
             else:
                 self._lose(calls[0], error)
@@ -216,7 +214,8 @@ class Service:
         if now - request.sent_at < (self.backend.timeout or 0):
             self._silence = 0
         # An older request that has not failed may yet be answered.
-        if health.failed(now, is_first_try=not calls[0].failures) and request is next(iter(self._in_flight)):
+        is_down = health.failed(now, is_first_try=not calls[0].failures) and not self.layer.serving
+        if is_down and request is next(iter(self._in_flight)):
             self._go_down(f"{error}, on every call")
             return
         if health.is_failing and now >= self._resting_until:
@@ -238,10 +237,11 @@ class Service:
         loop, self._watch = asyncio.get_running_loop(), None
         if not self._in_flight:
             return
-        self._silence += WATCH_EVERY
-        silence, patience = self._silence, self._health.silence_patience(timeout)
+        patience = self._health.silence_patience(timeout)
+        # A few calls that hang are no evidence, so those that join them get their full time.
         is_telling = len(self._calls) >= MANY_CALLS or self._health.slowest is None or self.layer.stopped
-        if silence >= patience and is_telling:
+        silence = self._silence = self._silence + WATCH_EVERY if is_telling else 0
+        if silence >= patience:
             role = next(iter(self._in_flight)).calls[0].channel.role
             self._go_down(
                 f"the {role} answered nothing for {silence:.0f} seconds; if it is slow, raise its `timeout`"
@@ -255,6 +255,7 @@ class Service:
         self._watch = self._watch or loop.call_later(WATCH_EVERY, self._watch_for_silence, timeout)
 
     def _go_down(self, detail: str) -> None:
+        self._silence = 0
         self._health.forgive()
         self.give_up(reason := CallFailed(detail), in_flight_too=True)
         self.layer.stop(reason, self)
