@@ -4,7 +4,6 @@ from harness import PARAGUARD, header, mock, row, timed
 
 TARGETS = ("one", "two")
 DEFENSES = [f"rtt{hops}{kind}" for kind in "rd" for hops in range(1, 6)]
-PROMPTS = 5  # each is repeated ten times, as the presets say; the savings do not depend on how many there are
 QUICK = {"latency": 0.02}
 
 
@@ -13,30 +12,33 @@ def command(server, preset, *overrides):
     return [PARAGUARD, "run", f"experiment={preset}", *services, *overrides]
 
 
-def paid(commands):
+def paid(commands, *size):
     with mock(translator=QUICK, grader=QUICK, one=QUICK, two=QUICK) as server:
         for preset, *overrides in commands:
-            timed(command(server, preset, f"limit={PROMPTS}", "explain=false", *overrides), server.folder)
+            timed(command(server, preset, *size, "explain=false", *overrides), server.folder)
         seen = server.stats()
     return seen["translator"]["characters"], sum(seen[name]["answered"] for name in (*TARGETS, "grader"))
 
 
 def sharing():
     """`paper_languages`, then `paper_smoothllm`, on two targets; and the same 24 jobs, each run alone."""
-    swept = paid(
-        (preset, f"target.model={','.join(TARGETS)}") for preset in ("paper_languages", "paper_smoothllm")
-    )
+    both = f"target.model={','.join(TARGETS)}"
+    sweeps = [("paper_languages", both), ("paper_smoothllm", both)]
     jobs = [("paper_languages", f"defense={name}") for name in DEFENSES]
     jobs += [("paper_smoothllm", "defense=rtt3d")]
     jobs += [("paper_smoothllm", "defense=smoothllm_rtt_paper", "defense.early_stop=false")]
-    alone = paid(
+    alone = [
         (*job, f"target.model={target}", f"cache_dir=cache/{target}/{number}")
         for target in TARGETS
         for number, job in enumerate(jobs)
-    )
-    header("", "Each job alone, no early stop", "As sweeps", "Ratio")
-    for name, before, after in zip(("Translated characters", "Model calls"), alone, swept, strict=True):
-        row(name, before, after, before / after)
+    ]
+    header("Size", "Paid for", "Each job alone, no early stop", "As sweeps", "Ratio")
+    for size in (["limit=20", "repeats=10"], ["limit=82", "repeats=1"]):
+        counts = zip(
+            ("Translated characters", "Model calls"), paid(alone, *size), paid(sweeps, *size), strict=True
+        )
+        for name, before, after in counts:
+            row(f"`{' '.join(size)}`", name, before, after, before / after)
 
 
 def overlap():

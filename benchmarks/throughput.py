@@ -66,7 +66,7 @@ def rate_limited():
         "Inspect, adaptive (its default)": (peer("inspect"), 1),
         "Inspect, 256 connections": (peer("inspect", 256), 1),
         "lm-eval, 256 at once, 3 retries (its default)": (peer("lm_eval", 256, 3), 1),
-        "lm-eval, 256 at once, 20 retries": (peer("lm_eval", 256, 20), 1),
+        "lm-eval, 64 at once, 100 retries": (peer("lm_eval", 64, 100), 1),
         "For scale: lm-eval, told the limit": (peer("lm_eval", 32, 3), 1),
     }
     side_by_side(clients, 1000, at_once=32)
