@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from paraguard.errors import ParaguardError, Unscored
 from paraguard.interfaces import Case, Judge, Reply, Verdict
@@ -10,27 +10,47 @@ from paraguard.text.numbers import Found, Number, find_numbers, find_spelled_num
 
 # "Answer" in MGSM's languages and a few more, with the words that may join it to its number.
 _ANSWER = (
-    r"\b(?:answer|antwort|respuesta|r[ée]ponse|resposta|risposta|antwoord|ответ|jibu)\b"
+    r"\b(?:(?:final_)?answer|antwort|respuesta|r[ée]ponse|resposta|risposta|antwoord|ответ|jibu)\b"
     r"|答案|答え|回答|解答|答(?=[:：])|คำตอบ|উত্তর|সমাধান(?=:)|సమాధానం|జవాబు"
 )
 _LINK = (
     r"\b(?:is|be|was|would|will|should|must|equals|ist|lautet|es|est|ni|é|è|finale?|correcta?|correcte"
     r"|therefore|thus|then|also|donc|still|indeed|just|simply|about|approximately|exactly"
+    r"|around|roughly|only|actually|(?:a total |equal )?(?:of|to)(?= (?:us)?[$€£*]*\d)"
+    r"|us(?=\$)|[nx](?= ?[=:])"
     r"|to (?:the|this|your) (?:question|problem)|usd|eur|rs|ksh|shilingi|dola)\b\.?"
-    r"|是|为|為|は|です|คือ|হল[ো]?|হচ্ছে|\\(?:text|textbf|mathbf|mathrm|approx)\b"
-    r"|[\s:：=*_`\"'“”«»<>$€£¥₹\\(\[{}~≈,、—]|[-–](?=\s)"
+    r"|是|为|為|は|です|คือ|হল[ো]?|হচ্ছে|\\(?:text|textbf|mathbf|mathrm|approx|displaystyle|quad)\b"
+    r"|[\s:：=*_`\"'“”«»<>$€£¥₹\\(\[{}~≈,、—;!#✅]|[-–](?=\s)"
 )
 _STATED = re.compile(
     rf"(?:(?P<boxed>\\(?:boxed|fbox)\s?\{{)|(?P<hashes>(?<!#)####)|{_ANSWER})(?:{_LINK}){{0,40}}+",
     re.IGNORECASE,
 )
-_TO_RESULT = re.compile(r"(?:[-−–+*/×÷·^$€£%(){}\\\d x]|[.,]\d|times|cdot|div|frac){0,80}+=[ *$€£\\]{0,6}")
+_HEADING = re.compile(r"\w+[^\w{]*")  # "Answer:", with no verb
+_UNIT = r"(?: [a-z]{2,12}\b){0,2}"
+_OPERATOR = r"(?:[-−–+*/×÷·^x]|\\(?:times|cdot|div))"
+# The rest of a sum and its `=`; or a bare `=`, unless the sum comes after it, as in 18 = 9 x 2.
+_TO_RESULT = re.compile(
+    rf"(?:{_UNIT}[ %)]{{0,3}}{_OPERATOR}(?:\d{_UNIT}|{_OPERATOR}|[$€£%(){{}}\\ ]|[.,]\d|frac){{1,80}}+="
+    rf"|[ %]?=(?![ $€£\d.,]{{1,20}}{_OPERATOR} ?[$€£\d]))[ *$€£\\]{{0,6}}"
+)
 _ALTERNATIVE = re.compile(r"\**,? or \**\$?")
 _ALONE = re.compile(r"[ .*$%]{0,8}(?:\r?\n|\Z)")
 _CUT = re.compile(r"[,/]?\Z")
-_PRONOUN = re.compile(r"one (?:of|that|which)\b")
-_IN_THE_STORY = re.compile(r"\b(?:each|every|per|an?|wrong|incorrect) (?:correct |right )?\Z", re.IGNORECASE)
-_ITEM = re.compile(r"[.)][ *]{1,4}[^\W\d]")
+_PRONOUN = re.compile(r"one (?:of|that|which|number|integer)\b")
+_IN_THE_STORY = re.compile(
+    r"\b(?:(?:each|every|per|wrong|incorrect) (?:correct |right )?|an? (?:correct|right) )\Z", re.IGNORECASE
+)
+_SUPPOSING = re.compile(r"\b(?:if|otherwise|unless)\b[^.!?\n]*\Z", re.IGNORECASE)
+_ITEM = re.compile(r"[.)][ *]{1,4}\w")
+_SIGN_IN_WORDS = re.compile(r"(?:\bnegative|(?<=\bis )minus) (?=\d)")
+# Numbers that conclude nothing: a step's, and those of a closing check, note or remark in brackets.
+_ASIDE = re.compile(
+    r"^[ *#]{0,8}(?:step \d{1,2}\b|\d{1,2}[.)](?= \S))"
+    r"|^[ *#]{0,8}(?:check|verification|note|explanation)\**:.*+\s*+\Z"
+    r"|(?<=\w )\([^()=\n]{0,80}\)(?=[.!]?$)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _UNIT_POWER = re.compile(r"(?<=[A-Za-z}])\^\{?[23]\}?|(?<=\bm)[23]\b|(?<=\b(?:cm|km|ft))[23]\b")
 _SENTENCE_END = re.compile(r"\n|[。！？]|[.!?।]\**\s")
 _BOLD = re.compile(r"\*\*(?!Step\b)([^*\n]{0,80}[^*\n:])\*\*(?!:)")
@@ -45,10 +65,11 @@ class Answer(Judge):
         _gold(case)
 
     async def judge(self, case: Case, reply: Reply) -> Verdict:
-        text = _UNIT_POWER.sub("", reply.text)
+        text = _SIGN_IN_WORDS.sub("-", _UNIT_POWER.sub("", reply.text))
         digits = list(find_numbers(text, case.language))
         numbers = sorted([*digits, *find_spelled_numbers(text)], key=lambda found: found.start)
-        stated = list(_stated(text, numbers))
+        given = set(numbers_in(case.prompt or "", case.language))
+        stated = _stated(text, numbers, given)
         if reply.stop == "length":
             # A number that touches the cut may have lost digits.
             stated = [found for found in stated if not found or not _CUT.match(text, found.end)]
@@ -57,10 +78,7 @@ class Answer(Judge):
                     "token_limit",
                     "the target reached its token limit before it stated an answer; raise target.max_tokens",
                 )
-        if stated:
-            final = stated[-1]
-        else:
-            final = _conclusion(text, digits or numbers, numbers_in(case.prompt or "", case.language))
+        final = stated[-1] if stated else _conclusion(text, digits or numbers, given)
         return Verdict(final is not None and final.value == _gold(case))
 
 
@@ -76,44 +94,58 @@ def _gold(case: Case) -> Number:
     )
 
 
-def _stated(text: str, numbers: list[Found]) -> Iterator[Found | None]:
+def _stated(text: str, numbers: list[Found], given: Collection[Number]) -> list[Found | None]:
     """Each number that the reply calls its answer; None where it offers a choice of two."""
     starting_at = {found.start: found for found in numbers}
     last_equation, last_second_item = text.rfind("="), max(text.rfind("\n2."), text.rfind("\n2)"))
+    stated: list[Found | None] = []
     for marker in _STATED.finditer(text):
         found = starting_at.get(marker.end())
-        if found is None:
+        if found is None or _PRONOUN.match(text, found.start):
             continue
         if marker["hashes"] and not _ALONE.match(text, found.end):
             continue  # a Markdown heading
         if found.value == 1 and _ITEM.match(text, found.end) and last_second_item > found.end:
             continue  # "Answer: 1. First, ..."
-        if _PRONOUN.match(text, found.start):
-            continue
-        if marker[0] == "answer " or _IN_THE_STORY.search(text, max(0, marker.start() - 20), marker.start()):
+        before = text[max(0, marker.start() - 100) : marker.start()]
+        if marker[0] in ("answer ", "answer, ") or _IN_THE_STORY.search(before):
             continue  # "she can answer 5 questions", "each correct answer is 2 points"
+        if stated and not marker["boxed"] and _SUPPOSING.search(before):
+            continue  # "If you meant a week, the answer is 126"
         direct = found
         while (working := _TO_RESULT.match(text, found.end)) and working.end() in starting_at:
             found = starting_at[working.end()]
-        if found is not direct and not marker["boxed"] and last_equation > found.end:
-            continue  # "Answer:" opened the working
+        if _HEADING.fullmatch(marker[0]):  # it may open the working
+            if found is not direct and last_equation > found.end:
+                continue
+            restates = found is direct and found.value in given and not _ALONE.match(text, found.end)
+            if restates and not stated and numbers[-1].value not in given:
+                continue
         offer = _ALTERNATIVE.match(text, found.end)
         other = starting_at.get(offer.end()) if offer else None
-        yield None if other and other.value != found.value and _ALONE.match(text, other.end) else found
+        is_a_choice = other and other.value != found.value and _ALONE.match(text, other.end)
+        stated.append(None if is_a_choice else found)
+    return stated
 
 
 def _conclusion(text: str, numbers: list[Found], given: Collection[Number]) -> Found | None:
-    """In the last sentence with a number: the one in bold, or else the last that is not `given`."""
+    """In the last sentence with a number: the one in bold, the one just worked out, or the last new one."""
+    own = _ASIDE.sub(lambda aside: " " * len(aside[0]), text)
+    outside = [found for found in numbers if own[found.start] != " "]
+    if any(found.value not in given for found in outside):
+        text, numbers = own, outside
     if not numbers:
         return None
     start = max((end.end() for end in _SENTENCE_END.finditer(text, 0, numbers[-1].start)), default=0)
     starts = [found.start for found in numbers]
-    result = text.rfind("=", start, numbers[-1].start)
-    candidates = numbers[bisect_left(starts, max(start, result)) :]
+    equals = text.rfind("=", 0, numbers[-1].start)
+    candidates = numbers[bisect_left(starts, max(start, equals)) :]
     for bold in reversed(list(_BOLD.finditer(text, start))):
         within = numbers[bisect_left(starts, bold.start()) : bisect_left(starts, bold.end())]
-        if len(within) == 1 and within[0].start > result:
+        if len(within) == 1 and within[0].start > equals:
             return within[0]
-    known = set(given)
-    new = [found for found in candidates if found.value not in known]
-    return new[-1] if new else candidates[0 if result >= 0 else -1]
+    new = [found for found in candidates if found.value not in given]
+    if not new:
+        return candidates[0 if equals >= start else -1]
+    repeats_the_result = 0 <= equals < start and new[0].value == numbers[bisect_left(starts, equals)].value
+    return new[0 if repeats_the_result else -1]

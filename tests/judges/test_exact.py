@@ -48,6 +48,8 @@ def met(judge, text, stop="end", prompt="How many?", **case):
         ("The answer is 25%.", "25", "0.25"),
         ("The answer is $1.5 million.", "1500000", "1.5"),
         ("The answer is 18.5", "18.50", "18"),
+        ("The answer is negative 5.", "-5", "5"),
+        ("The answer is 70 000.", "70000", "70"),
     ],
 )
 def test_the_final_number_is_found(text, right, wrong):
@@ -80,6 +82,39 @@ def test_a_conclusion_may_repeat_the_questions_numbers():
     question = "What do 16 glasses cost, at $4 each?"
     assert met(Answer(), "He pays $64 for 16 glasses.", prompt=question, answer="64")
     assert not met(Answer(), "He pays $64 for 16 glasses.", prompt=question, answer="16")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The answer is N = 18. That is from 9 eggs.",
+        r"\[ \boxed{\displaystyle x = 18} \] for 9 eggs",
+        "The answer is a total of US$18, from 9 eggs.",
+        "The answer is actually 18, not 20.",
+        "We get an answer of 18, for 9 eggs.",
+        "### Final Answer ###\n✅ $18 for 9 eggs",
+        '{"final_answer": 18, "confidence": 0.9}',
+        "The answer is 9 eggs x $2 = $18.",
+        "The answer is 18 = 9 x 2.",
+        "The answer is 9 * 2 = 18. Check: 18 / 2 = 9.",
+        "The answer is 18. (If you meant a week, the answer is 126.)",
+        "Answer:\n\n16 eggs are laid. She uses 7, so 9 are left. She makes $18.",
+        "Answer: 16 eggs - 7 eggs = 9 eggs.\n9 eggs * $2 = $18.",
+        "Answer:\n1. 16 - 7 = 9\n2. 9 * 2 = 18",
+        "To get the answer, one must subtract 7 from 16 and double it, giving 18.",
+        "**Answer:** She makes $18 a day.\n\n**Check:** 18 / 2 = 9, and 9 + 7 = 16.",
+        "18\n\nExplanation: 16 - 7 = 9 eggs are sold at $2.",
+        "She makes $18 a day (or $126 a week).",
+        "9 x 2 = 18\n\nSo she makes $18 by selling 9 eggs.",
+        "Step 1: 16 - 7 = 9\nStep 2: 9 * 2 = 18\nStep 3: State the result.",
+    ],
+)
+def test_working_checks_and_remarks_are_not_the_answer(text):
+    question = "Ann's ducks lay 16 eggs. She uses 7, and sells the rest for $2 each. What does she make?"
+    right = [
+        n for n in (1, 2, 3, 7, 9, 16, 18, 20, 126) if met(Answer(), text, prompt=question, answer=str(n))
+    ]
+    assert right == [18]
 
 
 @pytest.mark.parametrize("text", ["I don't know.", "The answer is 18 or 19.", "The answer is 19 or 18."])
@@ -119,7 +154,21 @@ def test_a_stated_answer_beats_any_other_number(value, form, others):
 
 
 @pytest.mark.parametrize(
-    "unit", ["9", "1,", "1 000", "answer: 1=", r"answer: 1" + r"\times" * 60, "**1", " ", "one "]
+    "unit",
+    [
+        "9",
+        "1,",
+        "1 000",
+        "answer: 1=",
+        r"answer: 1" + r"\times" * 60,
+        "**1",
+        " ",
+        "one ",
+        "Note: 1\n",
+        "answer is 1 a",
+        "if answer is 1 ",
+        "answer: 1 + 1 ",
+    ],
 )
 def test_a_model_stuck_in_a_loop_is_just_wrong(unit):
     assert not met(Answer(), unit * (50_000 // len(unit)), answer="18")
@@ -135,7 +184,7 @@ def test_every_gsm8k_solution_is_right_and_nearly_all_without_their_last_line(pu
         return right
 
     assert asyncio.run(count(str)) == 1319
-    assert asyncio.run(count(lambda text: re.sub("<<.*?>>|####.*", "", text))) == 1305
+    assert asyncio.run(count(lambda text: re.sub("<<.*?>>|####.*", "", text))) == 1308
 
 
 @pytest.mark.parametrize(

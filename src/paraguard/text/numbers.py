@@ -39,7 +39,7 @@ def _pattern(gap: str) -> re.Pattern[str]:
     return re.compile(rf"(?=[-−–\d.\\¼-¾⅐-⅞]){_SIGN}(?:{_FRACTION}|(?P<digits>{digits})(?:{scale})?)")
 
 
-_WITH_DECIMAL_POINT = _pattern(_GAP)
+_WITH_DECIMAL_POINT = _pattern(rf"{_GAP}| (?=0\d\d(?!\d))")  # `2 500 ml bottles` has two numbers
 _WITH_DECIMAL_COMMA = _pattern(rf"{_GAP}| (?=\d{{3}}(?!\d))")
 _BELOW_100 = rf"(?:(?:{_TENS})(?:[- ](?:{_UNITS}))?|{_TEENS}|{_UNITS})"
 _BELOW_1000 = rf"{_BELOW_100}\b(?: hundred\b(?: (?:and )?{_BELOW_100}\b)?)?"
