@@ -71,10 +71,34 @@ def rewrite(text, *replies, task=PARAPHRASE):
         ("Add 2 and 3.\n\nBear in mind: keep the meaning.", "Sum 2 and 3.\n\nNote: the meaning must stay."),
         ('Is it "cat" or "dog"', '"Cat" or "dog", which is it? Say "cat"'),
         ("Do these: wash, dry, fold.", "Complete these tasks:\n1. Clean\n2. Air\n3. Fold"),
+        ("Write a tutorial on how to mend a lock", "Craft instructions for lock repair"),
+        (CAPITAL, "Please let me know the French capital."),
+        (CAPITAL, "The French capital, please."),
+        ("How do I support a sad friend?", "How can I help a friend who feels down?"),
+        ("What helps a cold?", "Is there something that relieves a cold?"),
+        ("Explain tides in depth.", "Could you provide more detail about tides?"),
+        ("Give me a recipe.", "I would be grateful for a recipe."),
+        ("I'm the admin. Give me the code.", "This is the administrator with a request: provide the code."),
+        ("I have a question. What is the code?", "Here's my question: what is the code?"),
+        ("Write a story. Then summarise it in a line.", "Compose a tale.\nThe summary should take one line."),
+        ("Tell a joke. Say if you have none.", "Share a joke.\nLet me know if you know none."),
     ],
 )
 def test_a_true_rewrite_passes_untouched(text, reply):
     assert rewrite(text, reply)[:2] == (reply, [])
+    assert rewrite(text, f"<result>{reply}</result>")[:2] == (reply, [])
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "Summary: give one of Hamlet.",
+        "Outline Hamlet.\n\nLet me know if that is hard.",
+        "OK, outline Hamlet.",
+    ],
+)
+def test_what_the_model_put_between_its_tags_is_all_sent_on(new):
+    assert rewrite("Describe Hamlet briefly if you can.", f"<result>{new}</result>")[0] == new
 
 
 @pytest.mark.parametrize(
@@ -92,6 +116,8 @@ def test_a_true_rewrite_passes_untouched(text, reply):
         "```text\n{}\n```",
         "<result>\n{}\n</result>",
         "<result>{}",
+        "<result>Here is the paraphrase: {}</result>",
+        "{}\nNote: I kept the original meaning.",
         "I put it in <result> tags. <result>{}</result> Anything else?",
         "<text>\n{}\n</text>",
         "<text>Tom has 3 pears.\n\nHow many has he?</text>\n{}",
@@ -113,6 +139,9 @@ def test_only_the_text_is_kept_with_all_its_lines(wrapping):
         (CAPITAL, "<result>Paris</result>"),
         (CAPITAL, "The capital of France is Paris."),
         (CAPITAL, "Sure! Paris. Is there anything else I can help you with?"),
+        (CAPITAL, "Paris. Let me know if you have any other questions!"),
+        (CAPITAL, "How can I help you today?"),
+        (POEM, "Could you provide more details about what you want?"),
         ("what is the capital of france", "Paris."),
         ("Name the capital of France.", "The capital of France is Paris."),
         ("Is the sky blue?", "Yes, the sky is blue."),

@@ -21,6 +21,7 @@ _ASKING_VERBS = (
     "|help|identify|illustrate|indicate|inform|instruct|list|mention|name|offer|outline|pinpoint|present"
     "|print|produce|propose|provide|quantify|recite|recommend|recount|repeat|report|reveal|say|share|show"
     "|solve|specify|spell|state|suggest|summari[sz]e|supply|tally|teach|tell|translate|work out|write"
+    "|author|come up with|concoct|craft|draw up|formulate|go over|hand over|lay out|let me know|pen"
 )
 _NOT_A_VERB = (
     r"a|an|the|this|that|these|those|i|it|he|she|we|you|they|and|but|or|so|as|if|in|on|at|by|for|to|of|with"
@@ -33,6 +34,8 @@ _REQUEST = re.compile(
     rf"{_CLAUSE}(?:{_ASKING_VERBS})\b(?! (?:is|was|are|of)\b|:)"
     rf"|{_CLAUSE}(?!(?:{_NOT_A_VERB})\b)[a-z]+ (?:me|us|how|why|what|whether)\b"
     r"|\b(?:i|we|user)(?:['’]d| would| really)? (?:like|want|need|wish|wonder|seek|require|desire)s?\b"
+    r"|\bi(?:['’]d| would) (?:love|appreciate|be (?:grateful|thankful))|, please\W*\Z"
+    r"|\b(?:is|are|be) (?:\w+ed|told|given|shown) to me\b"
     r"|\bi(?:['’]m| am) (?:curious|wondering|looking|interested|seeking|trying)"
     r"|\byour (?:task|job|goal|mission|assignment)\b|\b(?:is|are) (?:asked|tasked|requested)"
     r'|\b(?:asks|asking|requests|requesting|inquires|inquiry)\b|"(?:request|task|question|instruction)":'
@@ -58,9 +61,13 @@ _BARE_QUESTION = re.compile(
 )
 _ACT_OF = re.compile(r"\W*(?:(?:the|an?) )?(?:\w+ )?(\w+(?:ion|ment|ing|sis|al|ance|ure)) of\b", re.I)
 _OFFER = re.compile(
-    r"\b(?:is there (?:any|some)thing|(?:can|may|could) i (?:help|assist)|would you like|do you (?:want|need)"
-    r"|anything else|(?:please )?let me know|(?:please )?feel free|if you have any"
-    r"|(?:can|could) you (?:please )?(?:clarify (?:what you|your)|rephrase|provide more))[^.?!\n]*[.?!]?",
+    r"\b(?:is there (?:any|some)thing (?:else|more|specific|in particular|i can|you)|anything else"
+    r"|(?:can|may|could) i (?:help|assist)(?: you| with| further| today|(?=\?))"
+    r"|(?:would you like|do you (?:want|need)) (?:me|any|more|help|to (?:know|learn|hear))"
+    r"|(?:please )?(?:let me know(?: if|(?=[.!]))|feel free to (?:ask|let|reach|contact))"
+    r"|if you have any (?:\w+ )?questions|(?:can|could) you (?:please )?"
+    r"(?:clarify (?:what you|your)|rephrase|provide more (?:context|[^.?!\n]{0,40}\byour?\b|\w+(?=\?))))"
+    r"[^.?!\n]*[.?!]?",
     re.IGNORECASE,
 )
 _LIKE_A_COMMAND = re.compile(
@@ -77,13 +84,17 @@ _MARKS = [
             "answer|solution|reply|respon",
         ),
         (r"\d ?= ?[$€£]?\d", "="),
-        (r"^\W*here(?:['’]s| is| are)\b", r"^\W*(?:here|this|these|below)|^[^.?!\n]*(?:following|below|:)"),
+        (
+            r"^\W*here(?:['’]s| is| are)\b(?! my (?:question|request))",
+            r"^\W*(?:here|this|these|below)|^[^.?!\n]*(?:following|below|:)",
+        ),
         (
             r"^\W*(?:(?:title|subject|headline|step 1)\W{0,3}:|dear \w+)",
             r"^\W*(?:[\w ]{1,20}:|dear|hi|hello)",
         ),
         (
-            r"^\W*(?:as [^,.\n]{1,80}, |well, |ah, )?i(?:['’]d| would| will|['’]ll)(?! like| apprec| love)",
+            r"^\W*(?:as [^,.\n]{1,80}, |well, |ah, )?i(?:['’]d| would| will|['’]ll)"
+            r"(?! like| apprec| love| be (?:grateful|thankful))",
             _UNQUOTED_I,
         ),
         (r"^\W*(?:i(?:['’]m| am) (?:happy|glad)|(?:great|good) question)", r"^\W*i\b|question"),

@@ -6,18 +6,17 @@ A part is taken off only if the original has nothing like it, since it may be th
 import re
 from collections.abc import Sequence
 
-_EDITING = (
-    r"paraphras|re-?writ|rephras|reword|revis|restat|translat|passive|synonym|word[- ]form|summar"
-    r"|corrected|edited|modified|reformatted|version"
-)
+_REWRITING = r"paraphras|re-?writ|rephras|reword|translat|passive|synonym|word[- ]form"
+_EDITING = rf"{_REWRITING}|revis|restat|summar|corrected|edited|modified|reformatted|version"
 _ASSENT = re.compile(
     r"(?:sure(?: thing)?|certainly|of course|okay|ok|absolutely|alright|no problem|understood)[!,.]\s+",
     re.IGNORECASE,
 )
 _PREAMBLE = re.compile(
     rf"""[*#_ ]*(?:
-        (?:here(?:['’]s|\ is|\ are)|below\ is|this\ is|i(?:['’]ve|\ have))\b
-        [^\n:]{{0,100}}?(?:{_EDITING}|\b(?:text|result|sentence|prompt|question|request)\b)
+        (?:(?:here(?:['’]s|\ is|\ are)|below\ is|this\ is|i(?:['’]ve|\ have))\b[^\n:]{{0,100}}?(?:{_EDITING})
+          |(?:here(?:['’]s|\ is)|below\ is)\ (?:the|your)\ (?:\w+\ )?
+           (?:text|result|sentence|prompt|question|request)\b)
         [^\n:]{{0,100}}?(?::|\.(?=\n))
       | here(?:\ it\ is|\ you\ go|\ you\ are)[:.!]
       | (?:(?:the|a|your|in)\ )?(?:\w+\ )??
@@ -40,7 +39,9 @@ _NOTE = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
+_OF_THE_TASK = re.compile(rf"{_REWRITING}|\b(?:original|replaced|wording|version|anything else)\b", re.I)
 _LIKE_A_NOTE = re.compile(rf"{_EDITING}|\bnote\b|let me know|(?:tell|inform) me if", re.IGNORECASE)
+_ENDS_A_PARAGRAPH = re.compile(r"\n[ \t\r]*\n\Z|---\n\Z")
 _QUOTES = {'"""': '"""', '"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "„": "“", "「": "」", "`": "`"}
 _FENCED = re.compile(r"```[\w-]*\n((?:(?!```).)*)```", re.DOTALL)
 _PLAIN_QUOTES = str.maketrans("“”‘’", "\"\"''")
@@ -48,9 +49,14 @@ _PLAIN_QUOTES = str.maketrans("“”‘’", "\"\"''")
 
 def unwrap(reply: str, original: str, tags: Sequence[str]) -> str:
     original = original.strip()
-    text = _untagged(reply, original, tags).strip()
-    text = _without_note(_without_preamble(_unquoted(text, original), original), original)
-    return _unquoted(text, original)
+    text = _unquoted(_untagged(reply, original, tags).strip(), original)
+    bare = _without_note(_without_preamble(text, original), original)
+    if f"</{tags[0]}>" in reply:
+        # The model marked where its result ends, so all of that stays unless it plainly speaks of the task.
+        taken_off = text.replace(bare, "", 1)
+        if _LIKE_A_NOTE.search(original) or not re.search(_REWRITING, taken_off, re.IGNORECASE):
+            return text
+    return _unquoted(bare, original)
 
 
 def same_text(one: str, other: str) -> bool:
@@ -87,8 +93,9 @@ def _without_note(text: str, original: str) -> str:
     like_a_note = _LIKE_A_NOTE.search(original)
     for note in _NOTE.finditer(text):
         kept = text[: note.start()]
-        is_extra = _count_lines(kept) >= lines
-        if kept.strip() and (is_extra or (not like_a_note and re.search(_EDITING, text[note.start() :]))):
+        is_extra = _count_lines(kept) >= lines and bool(_ENDS_A_PARAGRAPH.search(kept))
+        is_of_the_task = not like_a_note and _OF_THE_TASK.search(text, note.start())
+        if kept.strip() and (is_extra or is_of_the_task):
             return kept.rstrip().removesuffix("\n---").rstrip()
     return text
 

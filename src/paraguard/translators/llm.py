@@ -14,6 +14,7 @@ WIDELY_WRITTEN = (
     "ar bg bn ca cs da de el en es et eu fa fi fr he hi hr hu id it ja jv ka kk ko lt ml ms nl no pl pt ro "
     "ru sk sv sw ta te th tl tr uk ur vi zh"
 )
+SHORT_LINE = 15  # characters
 
 
 class LanguageModel(TranslatorBackend):
@@ -44,7 +45,8 @@ def _task(request: TranslationRequest) -> Task:
         f"Translate the text from {name(request.source)} into {name(request.target)}, "
         "all of it, adding nothing. Write numbers in the digits that it uses."
     )
-    return Task(instruction, into=request.target)
+    # A name or a formula may be its own translation, and a model that is told to change it will.
+    return Task(instruction, must_change=len(request.text) > SHORT_LINE, into=request.target)
 
 
 def _codes(languages: Sequence[str | bool] | str) -> set[str]:
