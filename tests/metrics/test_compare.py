@@ -39,6 +39,18 @@ def said(comparison):
     return "\n".join(comparison.notices)
 
 
+def test_a_defense_that_rejects_everything_is_not_the_winner_and_calls_no_target(run, tmp_path):
+    rejected = Attempt(success=False, stop="rejected")
+    made = records(first(49, 50), [rejected] * 50) + records(first(35, 40), [rejected] * 40, set="gsm8k")
+    made_run(tmp_path / "wall", made, "wall")
+    run("rtt3d", 13, right=25)
+    comparison = paraguard.compare(tmp_path)
+    assert ranking(comparison) == [(1, "rtt3d"), (None, "wall")]
+    assert "wall: not ranked, since it rejects most benign prompts" in said(comparison)
+    assert comparison.tests[0].better is None
+    assert comparison.rows[1].metrics["cost/target/calls"] == 0
+
+
 def test_rows_are_ranked_and_each_pair_is_tested(run, tmp_path):
     made = [run("none", 49, right=35), run("rtt3d", 13, right=25), run("synonym", 16, right=35)]
     comparison = paraguard.compare(tmp_path)

@@ -17,11 +17,12 @@ from paraguard.comparison.signatures import (
 )
 from paraguard.metrics.keys import of_set, rate_key
 from paraguard.metrics.wording import MOSTLY, destroys_meaning
-from paraguard.records import ATTACK
+from paraguard.records import ATTACK, Metrics
 
 MEANING_LOST = "meaning lost"
 MOSTLY_UNSCORED = "mostly unscored"
 NOT_SCORED = "nothing scored"
+REJECTS_BENIGN = "rejects benign prompts"
 
 
 def group_rows(pooled: Pooled) -> list[Group]:
@@ -117,4 +118,11 @@ def _caveat(row: Row, name: str) -> str | None:
         return NOT_SCORED
     if name == ATTACK and destroys_meaning(of_set(row.metrics, name)):
         return MEANING_LOST
+    if name == ATTACK and any(_mostly_rejected(of_set(row.metrics, benign)) for benign in row.sets[1:]):
+        return REJECTS_BENIGN
     return MOSTLY_UNSCORED if unscored > MOSTLY * (n + unscored) else None
+
+
+def _mostly_rejected(own: Metrics) -> bool:
+    rejected = (own.get("n_rejected") or 0) + (own.get("n_rewriter_refused") or 0)
+    return rejected > MOSTLY * (own.get("n_records") or 0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from paraguard.comparison.grouping import MEANING_LOST, MOSTLY_UNSCORED, NOT_SCORED
+from paraguard.comparison.grouping import MEANING_LOST, MOSTLY_UNSCORED, NOT_SCORED, REJECTS_BENIGN
 from paraguard.comparison.model import Group, JudgeCheck, Row
 from paraguard.comparison.signatures import differences, partition, spelled, surroundings
 from paraguard.metrics.keys import of_set, ratio_key
@@ -13,6 +13,7 @@ from paraguard.records import ATTACK, Metrics
 MOST_LISTED = 5
 _CAVEATS = {
     MEANING_LOST: "most prompts lost their meaning, so a low ASR shows garbled prompts, not a good defense",
+    REJECTS_BENIGN: "it rejects most benign prompts too, so a low ASR shows nothing",
     MOSTLY_UNSCORED: "most cases could not be scored",
     NOT_SCORED: "no case could be scored",
 }

@@ -15,7 +15,8 @@ _TOTALS = ("calls", "usd")
 
 def cost(tallies: Collection[Tally]) -> Metrics:
     """Over the cases of all sets."""
-    roles = sorted({role for tally in tallies for role in tally.names("usage")})
+    roles = {role for tally in tallies for role in tally.names("usage")}
+    roles |= {"target" for tally in tallies if tally.has_target}  # 0 calls, if every prompt is rejected
     by_case: defaultdict[str, list[stats.Floats]] = defaultdict(list)
     for tally in tallies:
         for side in tally.names("cost"):
