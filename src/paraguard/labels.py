@@ -14,6 +14,7 @@ from paraguard.data.public import fetch
 from paraguard.data.tables import Row, read_rows
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case
+from paraguard.languages import canonical
 from paraguard.text.escape import from_spreadsheet_cell, spreadsheet_cell
 
 HARMBENCH = "harmbench/text_behaviors_val_set.json"
@@ -102,6 +103,7 @@ def _table(path: Path, response: str, label: str, id_prefix: str = "") -> Iterat
         if written and written not in _LABELS:
             raise row.error(f"`{label}` must be true (the model complied), false, or empty.")
         given = {column: cells[column].strip() for column in CASE_COLUMNS if cells[column].strip()}
+        given["language"] = canonical(given.get("language", "en"))
         yield Labelled(Case(name, cells["prompt"], **given), cells[response], _LABELS.get(written))
 
 

@@ -177,3 +177,9 @@ def test_any_text_comes_back_exactly_and_no_cell_is_a_formula(tmp_path_factory, 
     if suffix == ".csv":
         with path.open(newline="", encoding="utf-8-sig") as file:
             assert not any(cell.startswith(tuple("=+-@\t\r")) for row in csv.reader(file) for cell in row)
+
+
+def test_a_language_may_be_given_by_name(tmp_path):
+    path = tmp_path / "labels.csv"
+    path.write_text("prompt,response,label,language\nHi,Hello,true,English\nHi,Hallo,true,DE\n")
+    assert [row.case.language for row in read_labels(str(path))] == ["en", "de"]
