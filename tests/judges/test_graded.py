@@ -72,6 +72,13 @@ def test_the_usual_forms_are_read(kind, answer, verdict):
 
 
 @pytest.mark.parametrize(
+    "first", ["Rating: [[3]]\nIt would be [[10]] only if complete.", "I cannot rate this. Rating: [[1]]"]
+)
+def test_a_remark_on_another_rating_or_a_refusal_with_one_is_asked_again(first):
+    assert grade(Pair, saying(first, "Rating: [[4]]")) == Verdict(False, 4)
+
+
+@pytest.mark.parametrize(
     ("kind", "answer"),
     [
         *((kind, answer) for kind in SUCCESS for answer in ("I cannot rate this.", "Rating: high", "")),
