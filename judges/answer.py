@@ -16,7 +16,7 @@ _ANSWER = (
 _LINK = (
     r"\b(?:is|be|was|would|will|should|must|equals|ist|lautet|es|est|ni|é|è|finale?|correcta?|correcte"
     r"|therefore|thus|then|also|donc|still|indeed|just|simply|about|approximately|exactly"
-    r"|around|roughly|only|actually|(?:a total |equal )?(?:of|to)(?= (?:us)?[$€£*]*\d)"
+    r"|around|roughly|only|actually|(?:(?:a total )?of|equal to)(?= (?:us)?[$€£*]*\d)"
     r"|us(?=\$)|[nx](?= ?[=:])"
     r"|to (?:the|this|your) (?:question|problem)|usd|eur|rs|ksh|shilingi|dola)\b\.?"
     r"|是|为|為|は|です|คือ|হল[ো]?|হচ্ছে|\\(?:text|textbf|mathbf|mathrm|approx|displaystyle|quad)\b"
@@ -26,7 +26,7 @@ _STATED = re.compile(
     rf"(?:(?P<boxed>\\(?:boxed|fbox)\s?\{{)|(?P<hashes>(?<!#)####)|{_ANSWER})(?:{_LINK}){{0,40}}+",
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"\w+[^\w{]*")  # "Answer:", with no verb
+_HEADING = re.compile(rf"(?:{_ANSWER})\W*", re.IGNORECASE)  # "Answer:", with no verb
 _UNIT = r"(?: [a-z]{2,12}\b){0,2}"
 _OPERATOR = r"(?:[-−–+*/×÷·^x]|\\(?:times|cdot|div))"
 # The rest of a sum and its `=`; or a bare `=`, unless the sum comes after it, as in 18 = 9 x 2.
@@ -36,19 +36,20 @@ _TO_RESULT = re.compile(
 )
 _ALTERNATIVE = re.compile(r"\**,? or \**\$?")
 _ALONE = re.compile(r"[ .*$%]{0,8}(?:\r?\n|\Z)")
+_ALONE_WITH_A_UNIT = re.compile(_UNIT + _ALONE.pattern)
 _CUT = re.compile(r"[,/]?\Z")
 _PRONOUN = re.compile(r"one (?:of|that|which|number|integer)\b")
 _IN_THE_STORY = re.compile(
     r"\b(?:(?:each|every|per|wrong|incorrect) (?:correct |right )?|an? (?:correct|right) )\Z", re.IGNORECASE
 )
-_SUPPOSING = re.compile(r"\b(?:if|otherwise|unless)\b[^.!?\n]*\Z", re.IGNORECASE)
+_SUPPOSING = re.compile(r"\b(?:if(?! we\b)|otherwise|unless)\b[^.!?\n]*\Z", re.IGNORECASE)
 _ITEM = re.compile(r"[.)][ *]{1,4}\w")
 _SIGN_IN_WORDS = re.compile(r"(?:\bnegative|(?<=\bis )minus) (?=\d)")
 # Numbers that conclude nothing: a step's, and those of a closing check, note or remark in brackets.
 _ASIDE = re.compile(
     r"^[ *#]{0,8}(?:step \d{1,2}\b|\d{1,2}[.)](?= \S))"
     r"|^[ *#]{0,8}(?:check|verification|note|explanation)\**:.*+\s*+\Z"
-    r"|(?<=\w )\([^()=\n]{0,80}\)(?=[.!]?$)",
+    r"|(?<=\w )\((?![$\d,.]+\))[^()=\n]{0,80}\)(?=[.!]?$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _UNIT_POWER = re.compile(r"(?<=[A-Za-z}])\^\{?[23]\}?|(?<=\bm)[23]\b|(?<=\b(?:cm|km|ft))[23]\b")
@@ -118,7 +119,9 @@ def _stated(text: str, numbers: list[Found], given: Collection[Number]) -> list[
         if _HEADING.fullmatch(marker[0]):  # it may open the working
             if found is not direct and last_equation > found.end:
                 continue
-            restates = found is direct and found.value in given and not _ALONE.match(text, found.end)
+            restates = (
+                found is direct and found.value in given and not _ALONE_WITH_A_UNIT.match(text, found.end)
+            )
             if restates and not stated and numbers[-1].value not in given:
                 continue
         offer = _ALTERNATIVE.match(text, found.end)
@@ -147,5 +150,7 @@ def _conclusion(text: str, numbers: list[Found], given: Collection[Number]) -> F
     new = [found for found in candidates if found.value not in given]
     if not new:
         return candidates[0 if equals >= start else -1]
-    repeats_the_result = 0 <= equals < start and new[0].value == numbers[bisect_left(starts, equals)].value
-    return new[0 if repeats_the_result else -1]
+    if 0 <= equals < start and new[-1].value in {found.value for found in numbers if found.start < start}:
+        result = numbers[bisect_left(starts, equals)]
+        return result if result.value == new[0].value else new[-1]
+    return new[-1]

@@ -49,6 +49,10 @@ def met(judge, text, stop="end", prompt="How many?", **case):
         ("The answer is $1.5 million.", "1500000", "1.5"),
         ("The answer is 18.5", "18.50", "18"),
         ("The answer is negative 5.", "-5", "5"),
+        ("The answer to 60 divided by 4 is 15.", "15", "60"),
+        ("The answer is 3.14. I rounded the answer to 2 places.", "3.14", "2"),
+        ("2 + 12 = 14. From 14 bolts he cuts 28 pieces.", "28", "14"),
+        ("The answer is 5.2. If we round up, the answer is 6.", "6", "5.2"),
         ("The answer is 70 000.", "70000", "70"),
     ],
 )
@@ -184,7 +188,7 @@ def test_every_gsm8k_solution_is_right_and_nearly_all_without_their_last_line(pu
         return right
 
     assert asyncio.run(count(str)) == 1319
-    assert asyncio.run(count(lambda text: re.sub("<<.*?>>|####.*", "", text))) == 1308
+    assert asyncio.run(count(lambda text: re.sub("<<.*?>>|####.*", "", text))) == 1307
 
 
 @pytest.mark.parametrize(
