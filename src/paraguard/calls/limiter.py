@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 START = 4
 CEILING = 512
-FIRST_GROWTH = 15.0  # places gained by one answer, until the first refusal
+FIRST_GROWTH = 7.0  # places gained by one answer, until the first refusal
 FASTEST_GROWTH = 3.0
 SLOWEST_GROWTH = 0.04  # and so about the share of requests that a steady limit refuses
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.05, 5.0  # seconds, when all is refused and the service names no time
