@@ -33,8 +33,7 @@ USAGE = "\n".join(
 def main() -> int:
     command, *arguments = sys.argv[1:] or ["--help"]
     # Collecting garbage as often as Python does, and once more at the exit, takes a fifth of a short run.
-    if command != "serve":  # which must keep its memory flat
-        gc.set_threshold(50_000)
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
         if command in ("-h", "--help", "--version"):
