@@ -8,8 +8,9 @@ import pytest
 from mocks import OpenAIServer
 from paraguard import ParaguardError
 from paraguard.cli import rejudge, rewrite, serve
-from paraguard.config.arguments import add_choices
+from paraguard.config.arguments import add_choices, prepare
 from paraguard.config.compose import compose
+from paraguard.config.multirun import for_hydra
 from paraguard.records import find_runs
 from planted import leaks, secret_cases
 
@@ -39,6 +40,32 @@ def test_text_stays_as_it_was_typed(text):
 @pytest.mark.parametrize("folder", ["~/my runs", "'~/my runs'"])
 def test_a_tilde_is_the_home_folder(folder):
     assert compose([f"hydra.run.dir={folder}"]).folder == Path.home() / "my runs"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("experiment=paper_smoothllm hydra.run.dir=out", "hydra.sweep.dir=out experiment=paper_smoothllm -m"),
+        ("hydra.sweep.dir=out", "hydra.run.dir=out"),
+        ("seed=1 --cfg job limit=2", "seed=1 limit=2 --cfg job"),
+    ],
+)
+def test_hydra_gets_what_was_meant(command, expected):
+    assert for_hydra(prepare(command.split())) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("override", "said"),
+    [
+        ("hydra.sweep.subdir=${defense.name}", "could overwrite"),
+        ("hydra.sweep.dir=out/${seed}", "one folder"),
+        ("judge=null,strings", "null cannot stand"),
+        ("+utility=xstest", "list them"),
+    ],
+)
+def test_a_sweep_that_would_lose_something_is_refused(override, said):
+    with pytest.raises(ParaguardError, match=said):
+        for_hydra(prepare(["-m", "seed=0,1", override]))
 
 
 def test_null_unchooses():

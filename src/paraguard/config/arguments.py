@@ -82,7 +82,7 @@ def _as_meant(override: str) -> str:
             "With hydra.job.chdir each run would miss your files and the cache. Leave it out."
         )
     if key in choices.GROUPS:
-        return _choice(key, value)
+        return _choice(key, value, adds=head != key)
     if key.endswith(".dir"):  # Hydra would make a folder called ~
         value = re.sub(r"""^(['"])~/""", lambda found: f"{found[1]}{Path.home()}/", value)
     if re.match(r"""['"[{]""", value) or (re.search(r"""['"[{(]""", value) and _is_readable(value)):
@@ -91,9 +91,13 @@ def _as_meant(override: str) -> str:
     return f"{head}={','.join(_plain_value(key, part) for part in swept)}"
 
 
-def _choice(group: str, value: str) -> str:
+def _choice(group: str, value: str, adds: bool) -> str:
     if value.lower() == "null":
         return f"{group}=none" if group in choices.ALWAYS_CHOSEN else f"~{group}"
+    if "null" in re.findall(r"\w+", value.lower()):
+        raise ParaguardError(f"null cannot stand among the choices of {group}. Name each one.")
+    if adds and group == "utility":
+        raise ParaguardError("To run several utility sets, list them: 'utility=[gsm8k,xstest]'.")
     if value.startswith("{"):
         raise ParaguardError(f"{group} takes a choice's name. Give each setting as {group}.KEY=VALUE.")
     if group != "utility" and value.startswith("["):

@@ -1,4 +1,7 @@
-"""Sweep commands that read naturally, but that Hydra refuses or misreads as they are typed."""
+"""Commands that read naturally, but that Hydra refuses or misreads as they are typed."""
+
+import re
+from collections.abc import Collection
 
 from paraguard.config import choices
 from paraguard.config.arguments import Arguments, take_option
@@ -12,20 +15,41 @@ def for_hydra(arguments: Arguments) -> list[str]:
     """Hydra takes no flag between overrides, so they go last."""
     overrides, flags = arguments.overrides, [flag for flag in arguments.flags if flag not in MULTIRUN]
     if "dry_run=true" in map(str.lower, overrides):  # in one process, so that a shared call counts once
-        overrides = [
-            o for o in overrides if not o.lstrip("+").startswith(("hydra/launcher", "hydra.launcher"))
-        ]
-    swept = {g for g in choices.GROUPS for value in take_option(overrides, g)[0] if {",", "("} & set(value)}
+        overrides = [o for o in overrides if not re.match(r"\+*hydra[/.]launcher", o)]
+    given = {key: value for key, _, value in (override.lstrip("+").partition("=") for override in overrides)}
+    swept = {key for key, value in given.items() if re.match(r"[^'\"[{]*[,(]", value)}
     if "experiment" in swept:  # Hydra would leave out the sweeps that they hold
-        raise ParaguardError(
-            "Run one experiment at a time. They share the cache, so nothing is paid for twice."
-        )
-    named = [name.strip("'\"") for name in take_option(overrides, "experiment")[0][-1:]]
-    presets = [choices.load("experiment", name).get("hydra", {}) for name in named]
-    # Hydra misses that an experiment sweeps when the command holds a list too.
-    sweeps = flags != arguments.flags or any(preset.get("mode") == "MULTIRUN" for preset in presets)
-    if not sweeps or ONLY_SHOWS & {flag.partition("=")[0] for flag in flags}:
+        raise ParaguardError("Run one experiment at a time. They share the cache, so nothing is paid twice.")
+    name = given.get("experiment", "").strip("'\"")
+    preset = choices.load("experiment", name).get("hydra", {}) if name else {}
+    if ONLY_SHOWS & {flag.partition("=")[0] for flag in flags}:
         return [*overrides, *flags]
-    swept |= {group for preset in presets for group in preset.get("sweeper", {}).get("params", {})}
+    # Hydra misses that an experiment sweeps when the command holds a list too.
+    if flags == arguments.flags and "MULTIRUN" not in (preset.get("mode"), given.get("hydra.mode")):
+        return [*_either_folder(overrides, "hydra.run.dir", "hydra.sweep.dir"), *flags]
+    overrides = _either_folder(overrides, "hydra.sweep.dir", "hydra.run.dir")
+    swept |= set(preset.get("sweeper", {}).get("params", {}))
+    swept |= {group for group in choices.GROUPS if "]," in given.get(group, "")}
+    _check_folders(overrides, swept)
     # It checks a setting against the group's default, not the swept choices; the builder checks it instead.
-    return [*(f"++{o}" if "." in o and o.partition(".")[0] in swept else o for o in overrides), *flags, "-m"]
+    settings = tuple(f"{group}." for group in swept if group in choices.GROUPS)
+    return [*(f"++{o}" if o.startswith(settings) else o for o in overrides), *flags, "-m"]
+
+
+def _either_folder(overrides: list[str], used: str, ignored: str) -> list[str]:
+    """Nothing in a command need show that its experiment sweeps."""
+    named, rest = take_option(overrides, ignored)
+    return [*(f"{used}={folder}" for folder in named), *rest]
+
+
+def _check_folders(overrides: list[str], swept: Collection[str]) -> None:
+    for folder in take_option(overrides, "hydra.sweep.dir")[0][-1:]:
+        if any(f"${{{key}" in folder for key in swept):
+            raise ParaguardError(
+                "A sweep has one folder. Put what differs between jobs in hydra.sweep.subdir."
+            )
+    for folder in take_option(overrides, "hydra.sweep.subdir")[0]:
+        if not re.search(r"job\.(num|id|override_dirname)", folder):
+            raise ParaguardError(
+                "Put ${hydra.job.num} in hydra.sweep.subdir, or one job could overwrite another's results."
+            )
