@@ -6,7 +6,7 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from paraguard.closing_table import bullet
@@ -18,13 +18,15 @@ NOT_RUN = "not run"
 
 
 def show(preset: Preset, runs: Sequence[Run], console: Console) -> None:
-    table = Table("", "Run", "Ours [95% interval]", "Paper", title=preset.name, box=box.SIMPLE_HEAD)
+    columns = "", Column("Run", overflow="fold"), Column("Ours [95% interval]", no_wrap=True), "Paper"
+    style: dict[str, Any] = {"box": box.SIMPLE_HEAD, "show_edge": False, "padding": (0, 1, 0, 0)}
+    table = Table(*columns, title=Text(preset.name), **style)
     for reported in preset.reported:
         for about, ours in list(_ours(reported, preset, runs)) or [("", NOT_RUN)]:
             table.add_row(*map(Text, (reported.what, about, ours, reported.paper)))
     console.print()
     console.print(table)
-    console.print("Where the set-up differs from the paper's:")
+    console.print("\nWhere the set-up differs from the paper's:")
     for difference in [*_differences(preset, runs), *preset.differences]:
         console.print(bullet(difference))
 
@@ -65,8 +67,8 @@ def _matches(reported: Reported, run: Run, defense: str | None) -> bool:
 
 
 def _about(run: Run, runs: Sequence[Run], preset: Preset) -> str:
-    """The target, a defense that is not the paper's, and whatever else tells this run from the others."""
-    others = [(_defense(other), *_setting(other)) for other in runs]
+    """The target, a defense that is not the paper's, and whatever else tells this run from its others."""
+    others = [(_defense(other), *_setting(other)) for other in runs if _target(other) == _target(run)]
     own = (_defense(run), *_setting(run))
     parts = [_target(run)] * (_target(run) != "none")
     parts += [_defense(run)] * (run.summary.fields["defense"] not in preset.defenses)
