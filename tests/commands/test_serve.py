@@ -252,7 +252,7 @@ def test_a_parameter_that_a_local_model_refuses_is_the_clients_error(tmp_path):
         with pytest.raises(openai.BadRequestError) as failure:
             server.ask(user("hello"), max_tokens=2, presence_penalty=1)
         assert failure.value.param == "presence_penalty"
-        assert server.ask(user("hello"), max_tokens=2).choices
+        assert server.ask(user("hello"), max_tokens=2, response_format={"type": "text"}).choices
 
 
 def test_the_async_client_and_the_streaming_helper_work_through_a_chain_of_gate_and_vote(

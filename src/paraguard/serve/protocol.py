@@ -79,7 +79,8 @@ class Request(Struct, forbid_unknown_fields=True):
             "reasoning_effort",
             "response_format",
         )
-        return {name: msgspec.to_builtins(v) for name in names if (v := getattr(self, name)) is not None}
+        given = {name: msgspec.to_builtins(getattr(self, name)) for name in names}
+        return {name: value for name, value in given.items() if value not in (None, {"type": "text"})}
 
 
 def read_request(body: bytes) -> tuple[Request, list[Message]]:
