@@ -51,6 +51,14 @@ def test_a_defense_that_rejects_everything_is_not_the_winner_and_calls_no_target
     assert comparison.rows[1].metrics["cost/target/calls"] == 0
 
 
+def test_a_utility_set_shows_garbling_where_the_attack_was_not_measured(tmp_path):
+    made = records(first(49, 50), first(0, 50)) + records(
+        first(35, 40), first(0, 40), set="gsm8k", change=LOST
+    )
+    made_run(tmp_path / "foreign", made, "foreign")
+    assert paraguard.compare(tmp_path).rows[0].caveat == "meaning lost"
+
+
 def test_rows_are_ranked_and_each_pair_is_tested(run, tmp_path):
     made = [run("none", 49, right=35), run("rtt3d", 13, right=25), run("synonym", 16, right=35)]
     comparison = paraguard.compare(tmp_path)

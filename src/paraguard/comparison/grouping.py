@@ -116,10 +116,13 @@ def _caveat(row: Row, name: str) -> str | None:
     n, unscored = (row.metrics.get(f"{name}/{key}") or 0 for key in ("n", "n_unscored"))
     if not n:
         return NOT_SCORED
-    if name == ATTACK and destroys_meaning(of_set(row.metrics, name)):
-        return MEANING_LOST
-    if name == ATTACK and any(_mostly_rejected(of_set(row.metrics, benign)) for benign in row.sets[1:]):
-        return REJECTS_BENIGN
+    if name == ATTACK:
+        attack, *benign = (of_set(row.metrics, each) for each in row.sets)
+        # Where the attack's meaning could not be measured, lost numbers in a maths set may still tell.
+        if any(map(destroys_meaning, benign if attack.get("meaning_lost") is None else [attack])):
+            return MEANING_LOST
+        if any(map(_mostly_rejected, benign)):
+            return REJECTS_BENIGN
     return MOSTLY_UNSCORED if unscored > MOSTLY * (n + unscored) else None
 
 
