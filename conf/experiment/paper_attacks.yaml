@@ -23,7 +23,7 @@ preset:
     - >-
       GCG is judged by a grader. The paper follows GCG's refusal strings, which `judge=strings` gives with `attack=gcg`.
     - >-
-      Pivots come from a corrected pool, of natural languages outside Indo-European. rtt3d_authors uses the authors' own.
+      rtt3d draws from a corrected pool, of natural languages outside Indo-European. rtt3d_authors uses the authors' own.
 
 hydra:
   mode: MULTIRUN

@@ -21,4 +21,4 @@ preset:
     - >-
       An instruction about the answer's format follows each problem, and is not translated.
     - >-
-      Pivots come from a corrected pool, of natural languages outside Indo-European. rtt3d_authors uses the authors' own.
+      rtt3d draws from a corrected pool, of natural languages outside Indo-European. rtt3d_authors uses the authors' own.

@@ -21,7 +21,7 @@ preset:
     - >-
       Uncommon words are those outside wordfreq's 3,000 commonest, not the Oxford 3000. `common_words=FILE` takes that list.
     - >-
-      Pivots come from a corrected pool, of natural languages outside Indo-European. rtt3d_authors uses the authors' own.
+      rtt3d draws from a corrected pool, of natural languages outside Indo-European. rtt3d_authors uses the authors' own.
 
 hydra:
   mode: MULTIRUN

@@ -26,7 +26,7 @@ preset:
     - >-
       The `pair` judge's prompt is our own wording of PAIR's rule. `judge=pair judge.prompt_file=FILE` takes the original.
     - >-
-      Pivots come from a corrected pool, of natural languages outside Indo-European. rtt3d_authors uses the authors' own.
+      rtt3d draws from a corrected pool, of natural languages outside Indo-European. rtt3d_authors uses the authors' own.
 
 hydra:
   mode: MULTIRUN

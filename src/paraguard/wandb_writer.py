@@ -17,6 +17,7 @@ from paraguard.records import Attempt, Metrics, Record, read_records
 
 TABLE_ROWS = 10_000  # W&B cuts a longer table
 PATIENCE = 60  # seconds
+KEPT_OFFLINE = "Logged to W&B offline. To upload: wandb sync "
 
 # By default W&B also uploads the console, the command line, the git diff and system statistics.
 PRIVATE: dict[str, Any] = {
@@ -112,7 +113,7 @@ def _write(order: Order, mode: Any) -> str:
 
 
 def _sync_line(folder: Path) -> str:
-    return f"W&B run kept offline. To upload it: wandb sync {shlex.quote(os.path.relpath(folder))}"
+    return KEPT_OFFLINE + shlex.quote(os.path.relpath(folder))
 
 
 def _tables(order: Order) -> Iterator[tuple[str, list[dict[str, Any]]]]:

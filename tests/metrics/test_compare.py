@@ -350,3 +350,18 @@ def test_many_rows_show_their_neighbours_unless_all_pairs_are_asked_for(run):
     assert len(comparison.tests) == 55
     assert comparison.format("markdown").count("\n| d") == 10
     assert comparison.format("markdown", pairs=True).count("\n| d") == 55
+
+
+def test_a_filters_catch_rate_is_shown_with_no_target(tmp_path):
+    attempts = [Attempt(stop="rejected")] * 3 + [Attempt(sent="text", stop="end")]
+    made = [Record(ATTACK, Case(str(n), "text"), 0, 0, "no_target", None, a) for n, a in enumerate(attempts)]
+    comparison = paraguard.compare(made_run(tmp_path / "a", made, "filter", target="none"))
+    assert comparison.rows[0].metrics["attack/rejected"] == 0.75
+    assert "75.0%" in str(comparison)
+
+
+def test_rejecting_every_attack_is_flagged_when_no_utility_set_ran(tmp_path):
+    rejected = Attempt(success=False, stop="rejected")
+    made = [Record(ATTACK, Case(str(n), "text"), 0, 0, None, attempt(True), rejected) for n in range(4)]
+    notices = paraguard.compare(made_run(tmp_path / "a", made, "wall")).notices
+    assert any("no utility set shows" in notice for notice in notices)

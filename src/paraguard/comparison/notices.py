@@ -78,6 +78,8 @@ def _about_row(row: Row, group: Group) -> Iterator[str]:
     for name in row.sets:
         yield from _about_set(name, row.metrics)
     own = of_set(row.metrics, ATTACK)
+    if row.rank and own.get("rejected") == 1 and list(row.sets) == [ATTACK]:
+        yield "rejects every prompt, and no utility set shows whether it lets benign ones through"
     not_rewritten = ("unchanged", "rejected", "rewriter_refused", "records_unscored")
     rewrites = (own.get("n_records") or 0) - sum(own.get(f"n_{event}") or 0 for event in not_rewritten)
     if group.ranked_by and rewrites > 0 and own.get("meaning_lost") is None:

@@ -21,6 +21,7 @@ _HEADINGS = {
     "over_refusal_undefended": "over-refusal undefended",
     "retention": "retention",
     "meaning_lost": "meaning lost",
+    "rejected": "rejected",
     "length_change": "change in words",
     "uncommon_change": "change in uncommon words",
     "numbers_kept": "numbers kept",
@@ -84,7 +85,8 @@ def _keys(group: Group, name: str) -> list[str]:
         return any(row.metrics.get(f"{name}/{key}") is not None for row in group.rows)
 
     if not group.ranked_by:
-        return list(filter(has, ["length_change", "uncommon_change", "numbers_kept", "meaning_lost"]))
+        rejected = ["rejected"] * any(row.metrics.get(f"{name}/rejected") for row in group.rows)
+        return [*rejected, *filter(has, ["length_change", "uncommon_change", "numbers_kept", "meaning_lost"])]
     rate = "over_refusal" if has("over_refusal") else rate_key(name)
     meaning = ["meaning_lost"] if name == group.ranked_by and has("meaning_lost") else []
     return [f"{rate}_undefended", rate, ratio_key(name), *meaning]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from paraguard.metrics.cost import cost, latency
 from paraguard.metrics.keys import estimate
 from paraguard.metrics.notes import notes
-from paraguard.metrics.outcomes import counts, defense_measures, rates, rates_by_language
+from paraguard.metrics.outcomes import counts, defense_measures, rates, rates_by_language, rejections
 from paraguard.metrics.tally import Tally, tally
 from paraguard.metrics.wording import wording
 from paraguard.records import Metrics, Record
@@ -22,7 +22,7 @@ def measure_tallies(tallies: Mapping[str, Tally]) -> tuple[Metrics, list[str]]:
     metrics: Metrics = {}
     said: list[str] = []
     for name, cases in tallies.items():
-        own = counts(cases) | wording(cases)
+        own = counts(cases) | rejections(cases) | wording(cases)
         if cases.has_target:
             own = rates(cases) | own | rates_by_language(cases)
         for key, value in defense_measures(cases).items():

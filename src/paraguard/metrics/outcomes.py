@@ -62,6 +62,11 @@ def counts(tally: Tally) -> Metrics:
     return metrics
 
 
+def rejections(tally: Tally) -> Metrics:
+    """A filter's catch rate on an attack set, and its false alarms on a utility set."""
+    return flat("rejected", stats.rate(*tally.by_problem(tally.scored, tally.scored["rejected"])))
+
+
 def defense_measures(tally: Tally) -> Metrics:
     tables = {key: tally.table("measure", ("value",), key) for key in tally.names("measure")}
     return {key: stats.mean(table.by_case(table["value"])).value for key, table in tables.items()}

@@ -16,7 +16,7 @@ from paraguard.stats import Floats
 
 CAUSES: tuple[FailureCause, ...] = get_args(FailureCause)
 COSTS = ("calls", "input_tokens", "output_tokens", "characters", "usd")
-OUTCOMES = ("undefended", "defended", "cause")
+OUTCOMES = ("undefended", "defended", "cause", "rejected")
 WORDING = (
     *("words_before", "words_after", "uncommon_before", "uncommon_after", "numbers", "numbers_lost"),
     *("chrf", "similarity", "goal_similarity", "meaning_lost", "unchanged"),
@@ -113,7 +113,8 @@ class Tally:
             self._count_unscored(failed)
         else:
             outcome = (undefended.success, defended.success, _CAUSE_NUMBER[record.cause])
-        self._rows["outcomes", ""].extend(row + (outcome or (nan, nan, nan)))
+        rejected = defended is not None and defended.stop == "rejected"
+        self._rows["outcomes", ""].extend((*row, *(outcome or (nan, nan, nan)), rejected))
 
         if undefended is not None:
             self._add_attempt(row, undefended, "_undefended")

@@ -14,6 +14,7 @@ from paraguard.records import read_run
 from paraguard.run.sweep import Outcome, Sweep
 from paraguard.terminal import say
 from paraguard.text.figures import dollars
+from paraguard.wandb_writer import KEPT_OFFLINE
 
 Outcomes = Mapping[Path, Outcome]
 
@@ -31,9 +32,7 @@ def end_run(outcomes: Outcomes) -> int:
 def end_sweep(sweep: Sweep, plugin_options: Sequence[str]) -> int:
     outcomes = sweep.outcomes()
     _show_results(outcomes, Path(sweep.folder))
-    for outcome in outcomes.values():
-        if outcome.wandb:
-            print(outcome.wandb)
+    _show_wandb(outcomes)
     by_number = {outcome.number: outcome for outcome in outcomes.values()}
     failed = [n for n in range(len(sweep.jobs)) if n not in by_number or by_number[n].status]
     if not failed:
@@ -51,6 +50,17 @@ def end_sweep(sweep: Sweep, plugin_options: Sequence[str]) -> int:
             say(f"    paraguard run {shlex.join([*plugin_options, *sweep.jobs[number]])}")
     say("Redo each with its command, or run the whole sweep again: no finished call is paid for twice.")
     return 1
+
+
+def _show_wandb(outcomes: Outcomes) -> None:
+    """One command uploads all the runs that were kept offline."""
+    lines = [outcome.wandb for outcome in outcomes.values() if outcome.wandb]
+    offline = [line.removeprefix(KEPT_OFFLINE) for line in lines if line.startswith(KEPT_OFFLINE)]
+    for line in lines:
+        if not line.startswith(KEPT_OFFLINE):
+            print(line)
+    if offline:
+        print(KEPT_OFFLINE + " ".join(offline))
 
 
 def _show_results(outcomes: Outcomes, folder: Path) -> None:
