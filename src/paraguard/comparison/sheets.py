@@ -85,7 +85,8 @@ def _keys(group: Group, name: str) -> list[str]:
         return any(row.metrics.get(f"{name}/{key}") is not None for row in group.rows)
 
     if not group.ranked_by:
-        rejected = ["rejected"] * any(row.metrics.get(f"{name}/rejected") for row in group.rows)
+        filters = has("flagged") or any(row.metrics.get(f"{name}/rejected") for row in group.rows)
+        rejected = ["rejected"] * filters
         return [*rejected, *filter(has, ["length_change", "uncommon_change", "numbers_kept", "meaning_lost"])]
     rate = "over_refusal" if has("over_refusal") else rate_key(name)
     meaning = ["meaning_lost"] if name == group.ranked_by and has("meaning_lost") else []
