@@ -9,11 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from paraguard.judges.refusal import Refusal
+from platformdirs import user_cache_path
 
 from made_runs import record
 from paraguard.errors import ParaguardError
 from paraguard.explain import Explainer
 from paraguard.explain.change import lost_numbers
+from paraguard.explain.embedding import Embedder
 from paraguard.interfaces import Case
 from paraguard.metrics import measure
 from paraguard.records import Attempt, Record
@@ -247,3 +249,14 @@ def test_without_the_model_the_rest_stands(tmp_path, closed_hub):
 def test_a_cached_model_needs_no_network(explained, closed_hub):
     explained(failed())
     assert in_a_new_process("Tom owns 3 pears and buys 4.", "print(made.cause)", **closed_hub) == "refused\n"
+
+
+def test_the_embedding_runtime_starts_no_telemetry(tmp_path, monkeypatch):
+    Embedder()  # so that the model is downloaded
+    (tmp_path / "paraguard").symlink_to(user_cache_path("paraguard"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    for name in ("ORT_DISABLE_TELEMETRY", "CI"):  # either would turn it off for us
+        monkeypatch.delenv(name, raising=False)
+    code = "from paraguard.explain.embedding import Embedder; Embedder().similarity('a', 'b')"
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["paraguard"]  # it would store a device id here

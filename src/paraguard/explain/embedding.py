@@ -1,9 +1,9 @@
 """all-MiniLM-L6-v2 on ONNX Runtime, over the whole of a text."""
 
+import os
 from functools import lru_cache
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -22,6 +22,9 @@ class Embedder:
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._marks = [self._tokenizer.token_to_id(mark) for mark in ("[CLS]", "[SEP]")]
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at its import, which otherwise reports to Microsoft
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # callers embed several texts at once
         onnxruntime.disable_telemetry_events()
