@@ -208,3 +208,9 @@ def test_a_config_that_would_lose_to_a_packaged_one_is_refused(paraguard, tmp_pa
     (tmp_path / "mine/defense").mkdir(parents=True)
     (tmp_path / "mine/defense/rtt3d.yaml").write_text("hops: 9")
     assert "named rtt3d already" in paraguard("run", "--config-dir", "mine").stderr
+
+
+def test_output_does_not_depend_on_the_locale(paraguard, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "こんにちは" in paraguard("rewrite", "defense=none", stdin="こんにちは").stdout
+    assert "none · starter" in paraguard.run("defense=none", "target=none").stdout

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -35,6 +36,8 @@ def main() -> int:
     # Collecting garbage as often as Python does, and once more at the exit, takes a fifth of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale's encoding may lack a script
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         if command in ("-h", "--help", "--version"):
             print(__version__ if command == "--version" else USAGE)
