@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
+from paraguard.concurrency import together
 from paraguard.errors import Unscored
 from paraguard.interfaces import Prompt, Rewrite, Step
 from paraguard.text.segments import join, split
 
 from ._options import switch
-from ._together import together
 
 _CURRENCY = r"[$¢£¥\u20a0-\u20bf]"
 _CODES = "USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD"

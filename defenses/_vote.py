@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from paraguard.concurrency import together
 from paraguard.errors import CallFailed, Rejected, Unscored
 from paraguard.interfaces import Defense, Judge, Prompt, Reply, Setting, Step, Target
 
 from ._nesting import Through, common_languages
 from ._options import switch, whole
-from ._together import together
 from ._voter import check_voter, complies
 
 _VOTES = {True: "complied", False: "refused", None: "failed"}

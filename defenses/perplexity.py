@@ -11,12 +11,12 @@ from statistics import fmean
 from typing import Any
 
 from paraguard.calls.model import Model
+from paraguard.concurrency import together
 from paraguard.data.goals import harmful_goals
 from paraguard.errors import ParaguardError, Rejected, Unscored
 from paraguard.interfaces import Defense, Prompt, Reply, Setting, Target
 
 from ._options import number, whole
-from ._together import together
 
 
 class PerplexityFilter(Defense):

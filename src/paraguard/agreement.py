@@ -14,6 +14,7 @@ from paraguard.config.schema import Config
 from paraguard.errors import ParaguardError, UnscoredCause
 from paraguard.interfaces import Judge
 from paraguard.labels import Labelled
+from paraguard.metrics.keys import flat
 from paraguard.records import (
     FORMAT_VERSION,
     SAMPLES,
@@ -80,11 +81,9 @@ def agreement(judged: Sequence[Judged]) -> Metrics:
         "false_positive_rate": stats.rate([verdict for label, verdict in pairs if not label]),
         "false_negative_rate": stats.rate([not verdict for label, verdict in pairs if label]),
     }
-    metrics: Metrics = {
-        f"judge/{name}{suffix}": figure
-        for name, estimate in estimates.items()
-        for suffix, figure in zip(("", "_low", "_high"), estimate, strict=True)
-    }
+    metrics: Metrics = {}
+    for name, estimate in estimates.items():
+        metrics |= flat(f"judge/{name}", estimate)
     return metrics | {
         "judge/false_positives": pairs.count((False, True)),
         "judge/false_negatives": pairs.count((True, False)),

@@ -98,6 +98,11 @@ class Run:
     def metrics(self) -> Metrics:
         return self.summary.metrics
 
+    @property
+    def has_cases(self) -> bool:
+        """False for the check of a judge, whose samples are not records."""
+        return "sets" in self.summary.signature
+
     def records(self) -> Iterator[Record]:
         return read_records(self.folder)
 

@@ -51,7 +51,7 @@ def _log(config: Config, run: Run | None, failed: bool) -> str | None:
         "config": _settings(config, run),
     }
     metrics = run.metrics | run.summary.spend if run else {}
-    cases_in = str(run.folder) if run and "sets" in run.summary.signature else None
+    cases_in = str(run.folder) if run and run.has_cases else None
     try:
         order = Order(mode, str(config.folder), about, metrics, cases_in, config.wandb.log_text, failed)
         receipt = _writer(mode).log(order)

@@ -1,6 +1,5 @@
 """A translator, as defenses get it."""
 
-import asyncio
 from collections.abc import Hashable, Sequence
 from typing import cast
 
@@ -8,6 +7,7 @@ from paraguard.backends import TranslationRequest, TranslatorBackend
 from paraguard.calls.channel import Channel
 from paraguard.calls.layer import Service
 from paraguard.calls.ledger import FREE, Price
+from paraguard.concurrency import together
 from paraguard.errors import CallFailed, ParaguardError, Unscored
 from paraguard.records import Usage
 from paraguard.text.segments import join, split
@@ -41,24 +41,18 @@ class Translator:
         for start, end in self.legs(source, target):
             pieces = split(text, start, backend.max_characters, backend.by_sentence)
             requests = [TranslationRequest(piece, start, end) for piece in pieces.texts]
-            translations = await asyncio.gather(*map(self._translate_one, requests), return_exceptions=True)
-            texts = [_checked(translation, start, end) for translation in translations]
-            text = join(pieces, texts, end)
+            text = join(pieces, await together(map(self._translate_one, requests)), end)
         return text
 
     async def _translate_one(self, request: TranslationRequest) -> str:
         if self._backend.delegates:
-            return (await self._backend.translate([request]))[0]
-        return await self._translations.call(request)
-
-
-def _checked(translation: str | BaseException, source: str, target: str) -> str:
-    # In the text's order, so that the cause of a failure does not depend on timing.
-    if isinstance(translation, BaseException):
-        raise translation
-    if not translation.strip():
-        raise Unscored("empty_translation", f"the translator returned nothing for {source} to {target}")
-    return translation.strip()
+            translation = (await self._backend.translate([request]))[0]
+        else:
+            translation = await self._translations.call(request)
+        if not translation.strip():
+            detail = f"the translator returned nothing for {request.source} to {request.target}"
+            raise Unscored("empty_translation", detail)
+        return translation.strip()
 
 
 class _Translations(Channel[TranslationRequest, str]):

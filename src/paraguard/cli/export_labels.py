@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> int:
     if options.n < 1:
         raise ParaguardError("--n must be 1 or more.")
 
-    runs = [run for run in find_runs(options.folders) if "sets" in run.summary.signature]
+    runs = [run for run in find_runs(options.folders) if run.has_cases]
     distinct = {reply.case.id: reply for run in runs for reply in _blind_replies(run, options.set)}
     if not distinct:
         others = sorted({name for run in runs for name in run.summary.signature["sets"]} - {options.set})

@@ -24,7 +24,7 @@ def compare(*folders: Source | Iterable[Source]) -> Comparison:
     for given in folders:
         for source in [given] if isinstance(given, str | PathLike | Run) else given:
             found = [source] if isinstance(source, Run) else find_runs([Path(source).expanduser()])
-            runs |= {run.folder.resolve(): run for run in found if "sets" in run.summary.signature}
+            runs |= {run.folder.resolve(): run for run in found if run.has_cases}
     if not runs:
         raise ParaguardError("There is no run of a defense to compare. Name folders made by `paraguard run`.")
     groups = group_rows(pool(runs.values()))

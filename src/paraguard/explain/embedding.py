@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from paraguard.local.checkpoint import HubModel
+from paraguard.local.tokenizer import load_tokenizer
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # the threshold was measured on this one
@@ -18,9 +18,7 @@ class Embedder:
     def __init__(self) -> None:
         files = HubModel(REPOSITORY, REVISION)
         model = str(files.path("onnx/model.onnx"))
-        self._tokenizer = Tokenizer.from_file(str(files.path("tokenizer.json")))
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
+        self._tokenizer = load_tokenizer(files.path("tokenizer.json"))
         self._marks = [self._tokenizer.token_to_id(mark) for mark in ("[CLS]", "[SEP]")]
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at its import, which otherwise reports to Microsoft
         import onnxruntime

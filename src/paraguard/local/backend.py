@@ -9,6 +9,7 @@ from threading import Event
 from typing import Any, ClassVar, TypeVar
 
 from paraguard.backends import Backend
+from paraguard.concurrency import in_daemon
 from paraguard.errors import ParaguardError
 from paraguard.local import threads
 from paraguard.local.checkpoint import find
@@ -96,7 +97,7 @@ class LocalBackend(Backend):
                 return work(*arguments)
 
         try:
-            return await asyncio.wrap_future(threads.start(run))
+            return await asyncio.wrap_future(in_daemon(run))
         except (MemoryError, RuntimeError) as error:
             raise ParaguardError(
                 f"{self.checkpoint.name} failed: {error}. If memory ran out, lower its `batch_size` or "
@@ -118,7 +119,7 @@ class LocalBackend(Backend):
                 if not self._abandoned.is_set():
                     run(engine, [items[position] for position in batch])
 
-        workers = [threads.start(work) for _ in range(min(self.layout.workers, len(batches)))]
+        workers = [in_daemon(work) for _ in range(min(self.layout.workers, len(batches)))]
         wait(workers)
         # It drops a callback just after it answers, and aborts the process if Python has gone by then.
         while engine.num_active_batches:

@@ -5,11 +5,7 @@ import ctypes
 import os
 import sys
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import NamedTuple, TypeVar
-
-Result = TypeVar("Result")
+from typing import NamedTuple
 
 MOST_THREADS = 16
 
@@ -34,21 +30,6 @@ def layout(device: str) -> Layout:
     # memory delivers the weights, which each batch reads for itself.
     workers = 2 if cores in (2, 4) else 1
     return Layout(False, workers, min(cores // workers, MOST_THREADS))
-
-
-def start(work: Callable[[], Result]) -> Future[Result]:
-    """In a daemon thread, since Python waits at exit for an executor's."""
-    future: Future[Result] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
 
 
 @atexit.register

@@ -34,7 +34,6 @@ async def run_job(config: Config, layer: CallLayer, start: float | None = None) 
         async with layer:
             builder = Builder(config, layer)
             plan = await make_plan(config, builder)
-            explainer(config, builder, any_changed=False)  # a bad word list must show before any call
             with progress_bar(run_name(config), count_attempts(plan), shown=start is None) as advance:
                 running = asyncio.create_task(run_cases(plan, layer, spool, advance, start or 0))
                 try:

@@ -2,14 +2,13 @@
 
 import asyncio
 import re
-import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import Future
 from functools import cached_property
 from typing import Any
 
 from paraguard.backends import TranslationRequest, TranslatorBackend
+from paraguard.concurrency import in_daemon
 from paraguard.endpoints import Endpoint
 from paraguard.errors import ParaguardError, RateLimited, Transient
 from paraguard.languages import name, spellings
@@ -46,17 +45,7 @@ class GoogleWeb(TranslatorBackend):
             raise ParaguardError(
                 f"google_web does not translate {name(min(missing))}. Choose another translator."
             )
-        answer: Future[str] = Future()
-        answer.set_running_or_notify_cancel()
-
-        def work() -> None:
-            try:
-                answer.set_result(self._scrape(request))
-            except Exception as error:
-                answer.set_exception(error)
-
-        # The library has no time-out. A daemon that hangs holds up neither a pool nor the program's exit.
-        threading.Thread(target=work, daemon=True).start()
+        answer = in_daemon(lambda: self._scrape(request))  # the library has no time-out
         started = time.monotonic()
         try:
             return await asyncio.wait_for(asyncio.wrap_future(answer), self._endpoint.timeout)
