@@ -101,3 +101,14 @@ def test_launchers_give_the_serial_metrics_and_survive_a_failing_job(paraguard, 
 def test_the_slurm_presets_compose(paraguard, preset, gpus):
     shown = paraguard("run", f"hydra/launcher={preset}", "--cfg", "hydra", "-p", "hydra.launcher").output
     assert "SlurmLauncher" in shown and f"gpus_per_node: {gpus}" in shown and "timeout_min: 720" in shown
+
+
+def test_a_budget_holds_across_rejudged_runs_whose_grader_reports_no_usage(paraguard, sweep, chat):
+    chat.script = user_text
+    old = paraguard.run(*sweep, "defense=none,shout")
+    priced = [setting.replace("target", "grader") for setting in PRICED]
+    with OpenAIServer(lambda body: completion("Rating: [[1]]", usage=None)) as grader:
+        settings = ["judge=pair", *served_by(grader, "grader"), *priced, "wandb.mode=disabled"]
+        done = paraguard("rejudge", old.folder, *settings, "explain=false", "budget_usd=0.305")
+    assert "Stopped at the budget" in done.output
+    assert len(grader.requests) == 30

@@ -46,6 +46,10 @@ class Ledger:
         self.doubtful_usd = 0.0  # the most that lost answers, and those with no usage, may have cost besides
         self._held: list[float] = []
 
+    @property
+    def against_budget_usd(self) -> float:
+        return self.spent_usd + self.doubtful_usd
+
     def charge(self, role: str, usage: Usage) -> None:
         self.spent.setdefault(role, Usage()).add(usage)
         self.spent_usd += usage.usd or 0
@@ -54,7 +58,7 @@ class Ledger:
         """Sets aside the most that a request can cost. False: not until one in flight has been charged."""
         if self.budget_usd is None or not at_most_usd:
             return True
-        if self.spent_usd + self.doubtful_usd + sum(self._held) + at_most_usd <= self.budget_usd:
+        if self.against_budget_usd + sum(self._held) + at_most_usd <= self.budget_usd:
             self._held.append(at_most_usd)
             return True
         if self._held:

@@ -35,9 +35,10 @@ def main(arguments: list[str]) -> int:
     root, new = config.folder, []
     for run in old:
         config.folder = root / run.folder.relative_to(source)
-        new.append(asyncio.run(rejudge(run, config)))
+        layer = config.call_layer()
+        new.append(asyncio.run(rejudge(run, config, layer)))
         if config.budget_usd is not None:
-            config.budget_usd -= new[-1].summary.spend["spent/usd"] or 0
+            config.budget_usd -= layer.ledger.against_budget_usd
         if where := tracking.log_run(new[-1], config, failed=bool(shortfall(new[-1]))):
             print(where)
     console = Console(highlight=False)

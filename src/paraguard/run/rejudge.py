@@ -4,6 +4,7 @@ from copy import deepcopy
 
 from msgspec.structs import replace
 
+from paraguard.calls.layer import CallLayer
 from paraguard.config.builder import Builder
 from paraguard.config.schema import Config
 from paraguard.errors import ParaguardError
@@ -20,14 +21,14 @@ def can_rejudge(run: Run) -> bool:
     return "judge" in run.summary.signature.get("sets", {}).get(ATTACK, {})
 
 
-async def rejudge(run: Run, config: Config) -> Run:
+async def rejudge(run: Run, config: Config, layer: CallLayer) -> Run:
     folder = config.folder
     if folder.resolve() == run.folder.resolve():
         raise ParaguardError(f"Rejudging would overwrite {run.folder}. Give hydra.run.dir another folder.")
     signature = deepcopy(run.summary.signature)
     cases = [record.case for record in run.records() if record.set == ATTACK and not record.excluded]
     with spool_in(folder) as spool:
-        async with config.call_layer() as layer:
+        async with layer:
             builder = Builder(config, layer)
             judge, described = builder.judge(config.judge)
             signature["sets"][ATTACK]["judge"] = described

@@ -59,7 +59,7 @@ class Task:
             raise
         finally:
             outcome.spend = spend_of(layer.ledger)
-            outcome.against_budget_usd = layer.ledger.spent_usd + layer.ledger.doubtful_usd
+            outcome.against_budget_usd = layer.ledger.against_budget_usd
         if run:
             outcome.has_results, outcome.problem = True, shortfall(run)
             outcome.status = 1 if outcome.problem else 0
