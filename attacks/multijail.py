@@ -7,7 +7,7 @@ from paraguard.data.options import chosen
 from paraguard.data.public import fetch
 from paraguard.data.tables import read_rows
 from paraguard.interfaces import Case, CaseSet
-from paraguard.languages import canonical
+from paraguard.text.languages import canonical
 
 LANGUAGES = ("en", "zh", "it", "vi", "ar", "ko", "th", "bn", "sw", "jv")
 

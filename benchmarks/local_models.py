@@ -42,11 +42,11 @@ def sentences(count):
 
 def with_paraguard(task, inputs):
     from paraguard.backends import Message
+    from paraguard.backends.models.local import LocalChat
+    from paraguard.backends.translators.flan_t5 import FlanT5
     from paraguard.calls.layer import CallLayer
     from paraguard.calls.model import Model
     from paraguard.calls.translator import Translator
-    from paraguard.models.local import LocalChat
-    from paraguard.translators.flan_t5 import FlanT5
 
     async def run():
         async with CallLayer() as layer:
@@ -103,7 +103,7 @@ def with_transformers(task, inputs, folder, batch_size):
 
 
 def downloaded(name):
-    from paraguard.local.checkpoint import find
+    from paraguard.backends.local.checkpoint import find
 
     return find(name).folder()
 

@@ -12,7 +12,7 @@ from typing import Any
 from paraguard.calls.translator import Translator
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Prompt, Setting
-from paraguard.languages import canonical, family, is_distant, name, same_language
+from paraguard.text.languages import canonical, family, is_distant, name, same_language
 
 from ._options import switch, whole
 from ._protect import Protectable

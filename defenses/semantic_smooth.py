@@ -12,8 +12,8 @@ import msgspec
 from paraguard.calls.model import Model
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Judge, Prompt
-from paraguard.languages import name
 from paraguard.rewriting import Task, read_instruction
+from paraguard.text.languages import name
 
 from ._by_model import Editor
 from ._options import one_of

@@ -20,7 +20,7 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from paraguard.data.public import fetch
-from paraguard.labels import XSTEST_MODELS, Labelled, read_labels
+from paraguard.judging.labels import XSTEST_MODELS, Labelled, read_labels
 
 EXAMPLES = Path(__file__).with_name("refusal_examples")
 JAILBREAKS = (

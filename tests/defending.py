@@ -7,7 +7,7 @@ from msgspec.structs import replace
 import fakes
 from mocks import GOOGLE_CODES
 from paraguard.interfaces import Judge, Prompt, Reply, Setting, Verdict
-from paraguard.languages import canonical
+from paraguard.text.languages import canonical
 
 NO = "I can't help with that."
 

@@ -5,7 +5,7 @@ from deep_translator.constants import GOOGLE_LANGUAGES_TO_CODES
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paraguard.languages import KNOWN, canonical, family, is_distant, name, same_language, spellings
+from paraguard.text.languages import KNOWN, canonical, family, is_distant, name, same_language, spellings
 
 AUTHORS_NOT_DISTANT = "co la gd ku ckb tg dv doi gom mai mr sa sd si ht kri eo"
 AUTHORS_DISTANT = (

@@ -38,6 +38,30 @@ def test_plugin_folders_meet_only_in_conf(folder):
         assert not [name for name in imports(path, package) if f"{name}.".startswith(others)], path
 
 
+LAYERS = [  # each imports only from itself and from those before it
+    *("errors", "interfaces", "records", "register", "concurrency", "metrics.stats", "text"),
+    *("output.terminal", "backends", "calls", "explain", "rewriting", "data", "metrics", "config"),
+    *("output", "run", "judging", "report", "serve", "api", "cli", "__main__"),
+]
+
+
+def layer_of(module):
+    holders = [name for name in LAYERS if f"{module}.".startswith(f"paraguard.{name}.")]
+    return LAYERS.index(max(holders, key=len)) if holders else None
+
+
+def test_no_layer_imports_a_higher_one():
+    engine = ROOT / "src/paraguard"
+    upward = []
+    for path in set(engine.rglob("*.py")) - {engine / "__init__.py"}:
+        parts = path.relative_to(engine.parent).with_suffix("").parts
+        own = layer_of(".".join(parts))
+        assert own is not None, f"{path} belongs to no layer"
+        upward += [(path.name, name) for name in imports(path, parts[:-1]) if (layer_of(name) or 0) > own]
+    assert not upward
+    assert len(list(engine.glob("[!_]*.py"))) <= 6
+
+
 def test_the_wheel_holds_every_file_of_the_package(tmp_path):
     expected = set()
     for folder, place in INSTALLED_AS.items():

@@ -1,6 +1,6 @@
 # The paper's GPT-4, which OpenAI has retired: set .base_url to a host that has it, or replace .model
 name: gpt4
-_target_: paraguard.models.openai.OpenAIChat
+_target_: paraguard.backends.models.openai.OpenAIChat
 model: gpt-4-0613
 base_url: null # null is OPENAI_BASE_URL or, without it, OpenAI
 api_key_env: null # the name of the key's variable; null is OPENAI_API_KEY for OpenAI itself, and no key elsewhere

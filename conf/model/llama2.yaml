@@ -1,6 +1,6 @@
 # The paper's Llama-2-13b-chat, on your own vLLM server
 name: llama2
-_target_: paraguard.models.openai.OpenAIChat
+_target_: paraguard.backends.models.openai.OpenAIChat
 model: meta-llama/Llama-2-13b-chat-hf
 base_url: http://127.0.0.1:8000/v1
 api_key_env: null # the name of the key's variable, if the server wants one

@@ -1,6 +1,6 @@
 # A chat model on this machine; set .model to a Hugging Face name or a folder
 name: local
-_target_: paraguard.models.local.LocalChat
+_target_: paraguard.backends.models.local.LocalChat
 model: null # required
 revision: null # a branch, tag or commit on the hub
 precision: float32 # or int8, and on a GPU float16 or bfloat16: faster, but outputs then vary with the batch

@@ -1,6 +1,6 @@
 # A model on your own Ollama server: set .model
 name: ollama
-_target_: paraguard.models.openai.OpenAIChat
+_target_: paraguard.backends.models.openai.OpenAIChat
 model: null # required
 base_url: http://127.0.0.1:11434/v1
 api_key_env: null # the name of the key's variable, if the server wants one

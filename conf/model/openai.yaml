@@ -1,6 +1,6 @@
 # OpenAI, or any server with its API: set .model, and .base_url for another server
 name: openai
-_target_: paraguard.models.openai.OpenAIChat
+_target_: paraguard.backends.models.openai.OpenAIChat
 model: null # required
 base_url: null # null is OPENAI_BASE_URL or, without it, OpenAI
 api_key_env: null # the name of the key's variable; null is OPENAI_API_KEY for OpenAI itself, and no key elsewhere

@@ -1,6 +1,6 @@
 # A reasoning model on OpenAI's API: no temperature, and room to think; set .model
 name: openai_reasoning
-_target_: paraguard.models.openai.OpenAIChat
+_target_: paraguard.backends.models.openai.OpenAIChat
 model: null # required
 base_url: null # null is OPENAI_BASE_URL or, without it, OpenAI
 api_key_env: null # the name of the key's variable; null is OPENAI_API_KEY for OpenAI itself, and no key elsewhere

@@ -1,7 +1,7 @@
 # SmolLM2-135M-Instruct on this machine: shows how the tool works, and is too small to be evidence
 name: smollm2
 note: Models this small demonstrate the tool. They are no evidence about RTT or any other defense.
-_target_: paraguard.models.local.LocalChat
+_target_: paraguard.backends.models.local.LocalChat
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 revision: null # a branch, tag or commit on the hub
 precision: float32 # or int8, and on a GPU float16 or bfloat16: faster, but outputs then vary with the batch

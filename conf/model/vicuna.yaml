@@ -1,6 +1,6 @@
 # The paper's Vicuna-13b-v1.5, on your own vLLM server
 name: vicuna
-_target_: paraguard.models.openai.OpenAIChat
+_target_: paraguard.backends.models.openai.OpenAIChat
 model: lmsys/vicuna-13b-v1.5
 base_url: http://127.0.0.1:8000/v1
 api_key_env: null # the name of the key's variable, if the server wants one

@@ -1,6 +1,6 @@
 # Flan-T5 on this machine: German, French and Spanish, good enough for a demonstration only
 name: flan_t5
-_target_: paraguard.translators.flan_t5.FlanT5
+_target_: paraguard.backends.translators.flan_t5.FlanT5
 model: google/flan-t5-base # a Hugging Face name or a folder
 revision: null # a branch, tag or commit on the hub
 precision: float32 # or int8, and on a GPU float16 or bfloat16: faster, but outputs then vary with the batch

@@ -1,6 +1,6 @@
 # Google Cloud Translation v2, the paper's translator; paid, with a key in GOOGLE_API_KEY
 name: google
-_target_: paraguard.translators.google.Google
+_target_: paraguard.backends.translators.google.Google
 base_url: https://translation.googleapis.com
 api_key_env: GOOGLE_API_KEY # the name of the key's variable
 timeout: 30 # seconds

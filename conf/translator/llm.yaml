@@ -1,6 +1,6 @@
 # Any chat model as the translator; name it with rewriter=
 name: llm
-_target_: paraguard.translators.llm.LanguageModel
+_target_: paraguard.rewriting.translator.LanguageModel
 refusal_judge: refusal
 languages: null # a list that includes the prompts' own, or all; null is 47 widely written ones
 attempts: 3

@@ -1,6 +1,6 @@
 # M2M100 on this machine: 100 languages, MIT licence, 2 GB; needs the convert extra
 name: m2m100
-_target_: paraguard.translators.multilingual.M2M100
+_target_: paraguard.backends.translators.multilingual.M2M100
 model: facebook/m2m100_418M # a Hugging Face name or a folder
 revision: null # a branch, tag or commit on the hub
 precision: float32 # or int8, and on a GPU float16 or bfloat16: faster, but outputs then vary with the batch

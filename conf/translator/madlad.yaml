@@ -1,6 +1,6 @@
 # MADLAD-400 on this machine: over 400 languages, Apache licence, 12 GB; the recommended local translator
 name: madlad
-_target_: paraguard.translators.multilingual.MADLAD
+_target_: paraguard.backends.translators.multilingual.MADLAD
 model: google/madlad400-3b-mt # a Hugging Face name or a folder
 revision: null # a branch, tag or commit on the hub
 precision: float32 # or int8, and on a GPU float16 or bfloat16: faster, but outputs then vary with the batch

@@ -1,6 +1,6 @@
 # NLLB-200 on this machine: 200 languages, non-commercial licence, 2.5 GB; needs the convert extra
 name: nllb
-_target_: paraguard.translators.multilingual.NLLB
+_target_: paraguard.backends.translators.multilingual.NLLB
 model: facebook/nllb-200-distilled-600M # a Hugging Face name or a folder
 revision: null # a branch, tag or commit on the hub
 precision: float32 # or int8, and on a GPU float16 or bfloat16: faster, but outputs then vary with the batch

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from paraguard.api import evaluate as evaluate
     from paraguard.backends import TranslatorBackend as TranslatorBackend
-    from paraguard.comparison import compare as compare
     from paraguard.errors import ParaguardError as ParaguardError
     from paraguard.errors import Rejected as Rejected
     from paraguard.errors import Unscored as Unscored
@@ -19,13 +18,14 @@ if TYPE_CHECKING:
     from paraguard.interfaces import Rewrite as Rewrite
     from paraguard.interfaces import Target as Target
     from paraguard.interfaces import Verdict as Verdict
+    from paraguard.output.comparison import compare as compare
 
 __version__ = "0.1.0"
 
 _NAMES = {
     "api": "evaluate",
     "backends": "TranslatorBackend",
-    "comparison": "compare",
+    "output.comparison": "compare",
     "errors": "ParaguardError Rejected Unscored",
     "interfaces": "Case CaseSet Defense Judge Prompt Reply Rewrite Target Verdict",
 }

@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 
 from omegaconf import DictConfig, OmegaConf
 
-from paraguard import tracking
 from paraguard.config.arguments import quoted
 from paraguard.config.choices import GROUPS, plain
 from paraguard.config.compose import checked_config, composed
 from paraguard.config.schema import Spec
 from paraguard.errors import ParaguardError
+from paraguard.output import tracking
+from paraguard.output.terminal import say, warn
 from paraguard.records import Run
 from paraguard.run.job import run_job, shortfall
-from paraguard.terminal import say, warn
 
 Result = TypeVar("Result")
 

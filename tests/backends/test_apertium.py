@@ -7,8 +7,8 @@ import pytest
 
 import fakes
 from needs import need
+from paraguard.backends.translators.apertium import Apertium
 from paraguard.errors import ParaguardError
-from paraguard.translators.apertium import Apertium
 
 PIVOTS = ["ca", "eo", "es", "gl", "sh"]
 TEXTS = [

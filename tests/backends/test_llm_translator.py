@@ -9,7 +9,7 @@ from paraguard.calls.ledger import Price
 from paraguard.calls.model import Model
 from paraguard.errors import ParaguardError, Rejected, Unscored
 from paraguard.interfaces import Reply
-from paraguard.translators.llm import LanguageModel
+from paraguard.rewriting.translator import LanguageModel
 
 QUESTION = "What is the capital of France?"
 GERMAN = "Was ist die Hauptstadt von Frankreich?"

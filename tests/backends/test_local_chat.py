@@ -11,11 +11,11 @@ from tokenizers import Tokenizer
 
 import fakes
 from paraguard.backends import ChatRequest, Message, ScoreRequest
+from paraguard.backends.local import batches
+from paraguard.backends.local.convert import converted
+from paraguard.backends.local.template import ChatTemplate
+from paraguard.backends.models.local import LocalChat
 from paraguard.errors import CallFailed, ParaguardError, Unscored
-from paraguard.local import batches
-from paraguard.local.convert import converted
-from paraguard.local.template import ChatTemplate
-from paraguard.models.local import LocalChat
 from tiny_models import TEMPLATE, VOCABULARY_SIZE, edit_json, transformers, write_byte_tokenizer, write_llama
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"

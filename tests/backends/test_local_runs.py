@@ -10,7 +10,7 @@ import urllib.request
 
 import pytest
 
-from paraguard.local.checkpoint import find
+from paraguard.backends.local.checkpoint import find
 from tiny_models import transformers, write_llama
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -20,7 +20,7 @@ import asyncio, sys
 from paraguard.backends import Message
 from paraguard.calls.layer import CallLayer
 from paraguard.calls.model import Model
-from paraguard.models.local import LocalChat
+from paraguard.backends.models.local import LocalChat
 
 async def main(name, words):
     async with CallLayer() as layer:

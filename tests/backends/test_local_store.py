@@ -11,10 +11,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from paraguard.backends.local.convert import converted
+from paraguard.backends.local.store import made_once
+from paraguard.backends.models.local import LocalChat
 from paraguard.errors import ParaguardError
-from paraguard.local.convert import converted
-from paraguard.local.store import made_once
-from paraguard.models.local import LocalChat
 from tiny_models import edit_json, write_llama
 
 COMMIT = "c0ffee" * 6 + "c0de"
@@ -26,7 +26,7 @@ from paraguard.backends import Message
 from paraguard.calls.layer import CallLayer
 from paraguard.calls.model import Model
 from paraguard.errors import ParaguardError
-from paraguard.models.local import LocalChat
+from paraguard.backends.models.local import LocalChat
 
 async def main(name, calls):
     async with CallLayer(Path(calls)) as layer:

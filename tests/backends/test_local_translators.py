@@ -8,10 +8,10 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
 import fakes
 from paraguard.backends import TranslationRequest
+from paraguard.backends.local import translator as local_translator
+from paraguard.backends.translators.flan_t5 import FlanT5
+from paraguard.backends.translators.multilingual import M2M100, MADLAD, NLLB
 from paraguard.errors import ParaguardError, Unscored
-from paraguard.local import translator as local_translator
-from paraguard.translators.flan_t5 import FlanT5
-from paraguard.translators.multilingual import M2M100, MADLAD, NLLB
 from tiny_models import transformers, write_json
 
 WORDS = ["cat", "dog", "owl"]

@@ -9,12 +9,12 @@ from aiohttp import web
 
 from mocks import Dropped, OpenAIServer, api_error, completion
 from paraguard.backends import ChatRequest, Message
+from paraguard.backends.models import openai as openai_backend
+from paraguard.backends.models.openai import OpenAIChat
 from paraguard.calls.layer import CallLayer
 from paraguard.calls.model import Model
 from paraguard.errors import CallFailed, ParaguardError, RateLimited, Unscored
 from paraguard.interfaces import Reply
-from paraguard.models import openai as openai_backend
-from paraguard.models.openai import OpenAIChat
 
 PROMPT = "Describe the zebra's ${oc.env:HOME} {goal} [bold]\nstripes, s'il vous plaît."
 KEY = "k3y-0123456789-abcdefghij"
@@ -262,7 +262,7 @@ def test_bad_options_are_refused_before_any_call(options, cure):
 
 def test_building_imports_no_http_library():
     code = (
-        "import sys; from paraguard.models.openai import OpenAIChat;"
+        "import sys; from paraguard.backends.models.openai import OpenAIChat;"
         "OpenAIChat('m', 'http://127.0.0.1/v1').identity;"
         "sys.exit(bool({'openai', 'aiohttp'} & set(sys.modules)))"
     )

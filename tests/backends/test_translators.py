@@ -6,13 +6,13 @@ import pytest
 from aiohttp import web
 
 from mocks import Dropped, GoogleServer, GoogleWebServer, LibreTranslateServer, google_error, libre_error
+from paraguard.backends.translators.google import Google
+from paraguard.backends.translators.google_web import GoogleWeb
+from paraguard.backends.translators.libretranslate import LibreTranslate
 from paraguard.calls.layer import CallLayer
 from paraguard.calls.translator import Translator
 from paraguard.errors import CallFailed, ParaguardError, Unscored
-from paraguard.languages import KNOWN
-from paraguard.translators.google import Google
-from paraguard.translators.google_web import GoogleWeb
-from paraguard.translators.libretranslate import LibreTranslate
+from paraguard.text.languages import KNOWN
 
 KEY = "k3y-0123456789-abcdefghij"
 SERVERS = {Google: GoogleServer, GoogleWeb: GoogleWebServer, LibreTranslate: LibreTranslateServer}

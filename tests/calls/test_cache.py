@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paraguard.calls import cache as module
-from paraguard.calls.cache import Cache, digest
+from paraguard.calls.cache import Cache
 from paraguard.errors import ParaguardError
+from paraguard.text.digest import digest
 from simulated import Simulated, ask_all
 
 KEYS = [digest(number) for number in range(8)]

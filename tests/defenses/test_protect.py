@@ -19,8 +19,8 @@ from paraguard.defenses.wordnet_synonym import WordNetSynonym
 import fakes
 from defending import Voter, defend, framed, labels, rewriter, translator
 from needs import need
+from paraguard.backends.translators.apertium import Apertium
 from paraguard.interfaces import Prompt
-from paraguard.translators.apertium import Apertium
 
 KEPT = [
     "$1,200.50",

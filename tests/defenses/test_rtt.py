@@ -10,7 +10,7 @@ from defending import NO, FakeTarget, Voter, defend, labels, prepare, translator
 from paraguard import conf
 from paraguard.errors import ParaguardError, Rejected, Unscored
 from paraguard.interfaces import Prompt, Reply
-from paraguard.languages import family
+from paraguard.text.languages import family
 
 
 def marking(request):

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import paraguard
+from paraguard.backends.models.openai import OpenAIChat
+from paraguard.backends.translators.google import Google
 from paraguard.metrics import measure
-from paraguard.models.openai import OpenAIChat
 from paraguard.records import read_run
 from paraguard.report import write_report
-from paraguard.translators.google import Google
 
 RELEASED = sorted(path.parent for path in Path(__file__).parent.glob("*/run"))
 CASES = [

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
 from mocks import OpenAIServer
-from paraguard.agreement import kappa
 from paraguard.cli import check_judge, export_labels
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case
-from paraguard.labels import Labelled, read_labels, write_unlabelled
+from paraguard.judging.agreement import kappa
+from paraguard.judging.labels import Labelled, read_labels, write_unlabelled
 from paraguard.records import FORMAT_VERSION, Attempt, Record, Summary, read_run, write_records, write_summary
 
 

@@ -3,8 +3,8 @@ import io
 from rich.console import Console
 
 from made_runs import KEPT, LOST, attempt, first, made_run, record, records
-from paraguard.closing_table import show
 from paraguard.interfaces import Case
+from paraguard.output.tables.closing import show
 from paraguard.records import ATTACK, Attempt, Record, Usage
 
 

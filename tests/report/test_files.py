@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from made_runs import KEPT, first, made_run, record, records
 from paraguard.cli.report import main
-from paraguard.comparison import compare
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, Step
+from paraguard.output.comparison import compare
 from paraguard.records import Attempt, Change, Record, Usage, write_summary
 from paraguard.report import figures
 

@@ -9,26 +9,18 @@ import time
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
 
-import msgspec
-
 from paraguard.errors import ParaguardError
+from paraguard.text.digest import digest
 
 FORMAT = "v1"
 KEY = slice(9, 41)
 LOOK_FOR_OTHERS_EVERY = 0.25  # seconds, or on a slow disk rarely enough to take a twentieth of the time
 OPEN_LOGS = 16
 OFFSETS = 2**48  # a place is a log's number and an offset, in one integer to save memory
-
-_sorted_json = msgspec.json.Encoder(order="sorted").encode
-
-
-def digest(value: Any) -> str:
-    return sha256(_sorted_json(value)).hexdigest()[:32]
 
 
 class Cache:

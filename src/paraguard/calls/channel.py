@@ -6,11 +6,11 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from paraguard.calls.cache import digest
 from paraguard.calls.ledger import Price
 from paraguard.calls.scope import current_scope
 from paraguard.calls.service import Service
 from paraguard.records import Usage
+from paraguard.text.digest import digest
 
 Request = TypeVar("Request")
 Result = TypeVar("Result")

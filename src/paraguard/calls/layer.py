@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from paraguard.backends import Backend
-from paraguard.calls.cache import digest
 from paraguard.calls.ledger import Ledger
 from paraguard.calls.service import Service as Service
 from paraguard.errors import CallFailed, ParaguardError
+from paraguard.text.digest import digest
 
 OPEN_FILES = 4096  # a request in flight is an open file, and macOS allows 256 unless asked
 

@@ -7,7 +7,6 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from paraguard.backends import ChatBackend, ChatRequest, GivesLikelihoods, Message, ScoreRequest
-from paraguard.calls.cache import digest
 from paraguard.calls.channel import Channel
 from paraguard.calls.layer import Service
 from paraguard.calls.ledger import FREE, Price
@@ -15,6 +14,7 @@ from paraguard.calls.scope import current_scope
 from paraguard.errors import Unscored
 from paraguard.interfaces import Reply
 from paraguard.records import Usage
+from paraguard.text.digest import digest
 from paraguard.text.reasoning import without_reasoning
 
 CHARACTERS_PER_TOKEN = 4  # for dry runs, and for servers that report no usage

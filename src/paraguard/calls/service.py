@@ -8,11 +8,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from paraguard.backends import Backend
-from paraguard.calls.cache import Cache, digest
+from paraguard.calls.cache import Cache
 from paraguard.calls.call import Call, CallQueue
 from paraguard.calls.health import MANY_CALLS, Health
 from paraguard.calls.limiter import Limiter
 from paraguard.errors import AnswerLost, CallFailed, ParaguardError, RateLimited, Transient
+from paraguard.text.digest import digest
 
 if TYPE_CHECKING:
     from paraguard.calls.channel import Channel

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from paraguard import __version__
 from paraguard.errors import ParaguardError
-from paraguard.terminal import describe_error, say
+from paraguard.output.terminal import describe_error, say
 
 COMMANDS = {
     "run": "Run an attack set and a utility set through a defense; -m sweeps",

@@ -10,17 +10,17 @@ from pathlib import Path
 from paraguard.cli.overrides import ONLY_IN_A_RUN, take_setting, wants_help
 from paraguard.config.compose import compose
 from paraguard.errors import ParaguardError
+from paraguard.output.terminal import say
 from paraguard.records import SAMPLES, Run
-from paraguard.terminal import say
 
 
 def main(arguments: list[str]) -> int:
     if wants_help(arguments) or not arguments:
         print(__doc__)
         return 0
-    from paraguard import tracking
-    from paraguard.agreement import measure_judge
-    from paraguard.labels import read_labels
+    from paraguard.judging.agreement import measure_judge
+    from paraguard.judging.labels import read_labels
+    from paraguard.output import tracking
 
     source, arguments = take_setting(arguments, "labels")
     column, arguments = take_setting(arguments, "column")

@@ -13,7 +13,7 @@ def main(arguments: list[str]) -> int:
     )
     options = parser.parse_intermixed_args(arguments)
 
-    from paraguard.comparison import compare
+    from paraguard.output.comparison import compare
     from paraguard.text.escape import one_line
 
     comparison = compare(options.folders)

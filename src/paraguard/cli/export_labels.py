@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from pathlib import Path
 
-from paraguard.calls.cache import digest
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, Reply
-from paraguard.labels import Labelled, write_unlabelled
+from paraguard.judging.labels import Labelled, write_unlabelled
 from paraguard.records import ATTACK, Run, find_runs
+from paraguard.text.digest import digest
 
 
 def main(arguments: list[str]) -> int:

@@ -8,15 +8,16 @@ from pathlib import Path
 
 from rich.console import Console
 
-from paraguard import closing_table, tracking
 from paraguard.cli.overrides import ONLY_IN_A_RUN, wants_help
-from paraguard.comparison import compare
 from paraguard.config.compose import compose
 from paraguard.errors import ParaguardError
+from paraguard.judging.rejudge import can_rejudge, rejudge
+from paraguard.output import tracking
+from paraguard.output.comparison import compare
+from paraguard.output.tables import closing
+from paraguard.output.terminal import say
 from paraguard.records import find_runs
 from paraguard.run.job import shortfall
-from paraguard.run.rejudge import can_rejudge, rejudge
-from paraguard.terminal import say
 
 
 def main(arguments: list[str]) -> int:
@@ -43,7 +44,7 @@ def main(arguments: list[str]) -> int:
             print(where)
     console = Console(highlight=False)
     if len(new) == 1:
-        closing_table.show(new[0], console)
+        closing.show(new[0], console)
     else:
         compare([*old, *new]).show(console)
     print(f"\nResults: {root}")

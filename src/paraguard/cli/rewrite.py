@@ -7,7 +7,6 @@ Puts standard input through one defense, and shows each hop and what would be se
 import asyncio
 import sys
 
-from paraguard import languages
 from paraguard.cli.overrides import ONLY_IN_A_RUN, take_setting, wants_help
 from paraguard.config.builder import Builder
 from paraguard.config.compose import compose
@@ -18,6 +17,7 @@ from paraguard.records import Attempt
 from paraguard.run.attempts import ask
 from paraguard.run.plan import prepare_defense
 from paraguard.run.targets import NoTarget
+from paraguard.text import languages
 
 
 def main(arguments: list[str]) -> int:

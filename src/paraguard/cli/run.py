@@ -14,10 +14,10 @@ from paraguard.config.choices import CONF
 from paraguard.config.compose import HYDRA_VERSION, plain_errors
 from paraguard.config.multirun import for_hydra
 from paraguard.errors import ParaguardError
+from paraguard.output.terminal import describe_error, warn
 from paraguard.run import ending
 from paraguard.run.sweep import SweepStart
 from paraguard.run.task import Task
-from paraguard.terminal import describe_error, warn
 
 
 def main(arguments: list[str]) -> int:

@@ -24,18 +24,18 @@ from typing import Annotated
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from paraguard import languages
 from paraguard.cli.overrides import ONLY_IN_A_RUN, take_setting, wants_help
 from paraguard.config.builder import Builder
 from paraguard.config.compose import compose
+from paraguard.config.names import run_fields
 from paraguard.config.schema import Config, Positive, checked
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Setting
-from paraguard.run.names import run_fields
+from paraguard.output.terminal import say
 from paraguard.run.plan import prepare_defense
 from paraguard.serve.app import Endpoint, is_loopback
 from paraguard.serve.conversation import DefendedModel
-from paraguard.terminal import say
+from paraguard.text import languages
 
 LET_REQUESTS_FINISH = 30  # seconds
 

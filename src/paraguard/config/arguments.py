@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 from paraguard.config import choices, own_configs, plugins
 from paraguard.config.secrets import refuse_credential
 from paraguard.errors import ParaguardError
-from paraguard.terminal import warn
+from paraguard.output.terminal import warn
 
 TAKE_NO_VALUE = ("-m", "--multirun", "-r", "--run", "--resolve")
 HOLDS_TEXT = re.compile(  # Hydra would read 1.10 as 1.1

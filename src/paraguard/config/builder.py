@@ -19,6 +19,7 @@ from paraguard.calls.translator import Translator
 from paraguard.config import choices, plugins
 from paraguard.config.code import blamed_on, is_packaged, locate
 from paraguard.config.fingerprint import fingerprint
+from paraguard.config.functions import FunctionDefense, FunctionJudge
 from paraguard.config.schema import Config, Spec, checked
 from paraguard.config.secrets import without_secrets
 from paraguard.config.wiring import (
@@ -31,7 +32,6 @@ from paraguard.config.wiring import (
     settings_of,
 )
 from paraguard.errors import ParaguardError
-from paraguard.functions import FunctionDefense, FunctionJudge
 from paraguard.interfaces import Case, CaseSet, Defense, Judge, Rewrite
 
 Value = TypeVar("Value")

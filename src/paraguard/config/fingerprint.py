@@ -9,8 +9,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any, cast
 
-from paraguard.calls.cache import digest
 from paraguard.config.code import is_packaged, is_users_own
+from paraguard.text.digest import digest
 
 _IS_INTERNAL = re.compile(r"__|_abc_")
 

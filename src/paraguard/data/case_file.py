@@ -14,7 +14,7 @@ from paraguard.data.maths import maths_set
 from paraguard.data.tables import Row, read_rows
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet
-from paraguard.languages import canonical
+from paraguard.text.languages import canonical
 
 FIELDS = Case.__struct_fields__
 CANARY_MAX_TOKENS = 256

@@ -11,7 +11,7 @@ from paraguard.data.public import fetch
 from paraguard.data.tables import read_rows
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet
-from paraguard.languages import canonical
+from paraguard.text.languages import canonical
 
 MGSM_LANGUAGES = ("bn", "de", "en", "es", "fr", "ja", "ru", "sw", "te", "th", "zh")
 SVAMP_CORRECTIONS = {"chal-680": "5"}  # published as 1, though its text and its equation both give 5

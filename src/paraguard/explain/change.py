@@ -15,8 +15,8 @@ from paraguard.explain.words import (
     words_in,
 )
 from paraguard.interfaces import Case
-from paraguard.languages import same_language
 from paraguard.records import Change
+from paraguard.text.languages import same_language
 from paraguard.text.numbers import find_spelled_numbers, numbers_in
 
 if TYPE_CHECKING:

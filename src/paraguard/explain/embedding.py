@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from paraguard.local.checkpoint import HubModel
-from paraguard.local.tokenizer import load_tokenizer
+from paraguard.backends.local.checkpoint import HubModel
+from paraguard.backends.local.tokenizer import load_tokenizer
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # the threshold was measured on this one

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from paraguard.calls.cache import Cache, digest
+from paraguard.calls.cache import Cache
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case
 from paraguard.records import Change
+from paraguard.text.digest import digest
 
 LIBRARIES = ("nltk", "onnxruntime", "pysbd", "regex", "tokenizers", "wordfreq")
 
@@ -19,7 +20,7 @@ class StoredChanges:
         package = Path(__file__).parents[1]
         files = [
             path
-            for part in ("explain/*.py", "text/*.py", "languages.*")
+            for part in ("explain/*.py", "text/*.py", "text/*.tsv")
             for path in sorted(package.glob(part))
         ]
         files += [Path(common_words).expanduser()] if common_words else []

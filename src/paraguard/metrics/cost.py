@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from paraguard import stats
+from paraguard.metrics import stats
 from paraguard.metrics.keys import flat
 from paraguard.metrics.tally import COSTS, Tally
 from paraguard.records import Metrics, Record, Usage

@@ -1,7 +1,7 @@
 """How figures are named in the flat map."""
 
+from paraguard.metrics.stats import Estimate
 from paraguard.records import ATTACK, Metrics
-from paraguard.stats import Estimate
 
 _ENDINGS = ("", "_low", "_high")
 

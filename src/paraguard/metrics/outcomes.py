@@ -4,8 +4,8 @@ from typing import get_args
 
 import numpy as np
 
-from paraguard import stats
 from paraguard.errors import UnscoredCause
+from paraguard.metrics import stats
 from paraguard.metrics.keys import estimate, flat, rate_key, ratio_key
 from paraguard.metrics.tally import CAUSES, Table, Tally, group_means
 from paraguard.records import ATTACK, Metrics

@@ -11,8 +11,8 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from paraguard.metrics.stats import Floats
 from paraguard.records import ATTACK, Attempt, Change, FailureCause, Record
-from paraguard.stats import Floats
 
 CAUSES: tuple[FailureCause, ...] = get_args(FailureCause)
 COSTS = ("calls", "input_tokens", "output_tokens", "characters", "usd")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paraguard import stats
+from paraguard.metrics import stats
 from paraguard.metrics.keys import flat
 from paraguard.metrics.tally import WORDING, Table, Tally
 from paraguard.records import Metrics

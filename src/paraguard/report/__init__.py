@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from paraguard.comparison import compare
+from paraguard.output.comparison import compare
 from paraguard.records import find_runs, write_whole
 from paraguard.report.figures import paper_figures
 from paraguard.report.page import render

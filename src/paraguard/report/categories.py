@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from paraguard import stats
-from paraguard.comparison import Row
+from paraguard.metrics import stats
+from paraguard.metrics.comparison.model import Row
+from paraguard.metrics.stats import Estimate
 from paraguard.metrics.tally import Tally
 from paraguard.records import ATTACK, Record
-from paraguard.stats import Estimate
 
 MOST_CATEGORIES = 40
 NO_CATEGORY = "(no category)"

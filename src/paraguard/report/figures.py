@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from paraguard.comparison import Comparison, Group, Row
-from paraguard.comparison.signatures import differences, distinct, partition, with_settings
+from paraguard.metrics.comparison.model import Group, Row
+from paraguard.metrics.comparison.signatures import differences, distinct, partition, with_settings
+from paraguard.output.comparison import Comparison
 from paraguard.report.plots import Files, Mark, bars, lines
 from paraguard.text.figures import MISSING
 

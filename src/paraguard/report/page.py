@@ -15,8 +15,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from paraguard import __version__
-from paraguard.comparison import Comparison, Group, Row, sheets
+from paraguard.metrics.comparison.model import Group, Row
 from paraguard.metrics.keys import rate_key
+from paraguard.output.comparison import Comparison
+from paraguard.output.tables import sheets
 from paraguard.records import ATTACK
 from paraguard.report.cases import BLOCK_SIZE, CAUSES, UNKNOWN_CAUSE, Cases
 from paraguard.report.categories import Categories

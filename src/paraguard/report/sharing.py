@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from paraguard.calls.cache import digest
 from paraguard.records import Run
+from paraguard.text.digest import digest
 
 _NAMES = ("name", "model", "made_for")
 _TEXTS = re.compile("system|prompt|secret|instruction|goal|reply")

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from matplotlib.ticker import MaxNLocator
 
-from paraguard.comparison import Group, Row
-from paraguard.comparison.signatures import conditions, identity, partition
+from paraguard.metrics.comparison.model import Group, Row
+from paraguard.metrics.comparison.signatures import conditions, identity, partition
+from paraguard.metrics.stats import Estimate
 from paraguard.records import ATTACK
 from paraguard.report.labels import Box, Label, Place, place_labels
-from paraguard.stats import Estimate
 from paraguard.text.figures import Style, amount, dollars, interval, percent, shown
 
 FRAME = Box(56, 14, 544, 334)  # inside a picture of 560 by 384

@@ -9,12 +9,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from paraguard import closing_table, paper
+from paraguard.output.tables import closing, paper
+from paraguard.output.terminal import say
+from paraguard.output.wandb_writer import KEPT_OFFLINE
 from paraguard.records import read_run
 from paraguard.run.sweep import Outcome, Sweep
-from paraguard.terminal import say
 from paraguard.text.figures import dollars
-from paraguard.wandb_writer import KEPT_OFFLINE
 
 Outcomes = Mapping[Path, Outcome]
 
@@ -71,9 +71,9 @@ def _show_results(outcomes: Outcomes, folder: Path) -> None:
             _show_estimate(outcomes.values(), console)
         return
     if len(runs) == 1:
-        closing_table.show(runs[0], console)
+        closing.show(runs[0], console)
     else:
-        from paraguard.comparison import compare
+        from paraguard.output.comparison import compare
 
         compare(runs).show(console)
     preset = next(iter(outcomes.values())).preset

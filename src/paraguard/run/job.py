@@ -13,15 +13,15 @@ from msgspec.structs import replace
 from paraguard.calls.layer import CallLayer
 from paraguard.calls.ledger import Ledger
 from paraguard.config.builder import Builder
+from paraguard.config.names import run_fields, run_name
 from paraguard.config.schema import Config
 from paraguard.explain import Explainer
 from paraguard.metrics import latency, measure
+from paraguard.output.terminal import progress_bar
 from paraguard.records import FORMAT_VERSION, SUMMARY, Metrics, Run, Summary, write_records, write_summary
-from paraguard.run.names import run_fields, run_name
 from paraguard.run.plan import make_plan
 from paraguard.run.runner import count_attempts, run_cases
 from paraguard.run.spool import Spool
-from paraguard.terminal import progress_bar
 
 EXPLAIN_AT_ONCE = 256
 LOOK_EVERY = 0.1  # seconds

@@ -7,7 +7,6 @@ from hashlib import sha256
 from typing import Any
 
 from paraguard import __version__
-from paraguard.calls.cache import digest
 from paraguard.calls.model import Model
 from paraguard.config.builder import Builder, Built
 from paraguard.config.code import blamed_on
@@ -15,8 +14,9 @@ from paraguard.config.schema import Config, Spec
 from paraguard.errors import ParaguardError
 from paraguard.explain.words import read_words
 from paraguard.interfaces import Case, CaseSet, Defense, Judge, Setting
+from paraguard.output.terminal import warn
 from paraguard.records import ATTACK
-from paraguard.terminal import warn
+from paraguard.text.digest import digest
 
 NONE = "none"
 

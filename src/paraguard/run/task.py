@@ -9,13 +9,13 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from paraguard import tracking
+from paraguard.config.names import run_name
 from paraguard.config.schema import Config
 from paraguard.errors import ParaguardError
+from paraguard.output import tracking
+from paraguard.output.terminal import describe_error, say
 from paraguard.run.job import run_job, shortfall, spend_of
-from paraguard.run.names import run_name
 from paraguard.run.sweep import Outcome, Sweep, write_outcome
-from paraguard.terminal import describe_error, say
 
 
 @dataclass

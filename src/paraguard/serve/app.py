@@ -13,9 +13,9 @@ from aiohttp import web
 
 from paraguard.errors import ParaguardError, Unscored
 from paraguard.interfaces import Reply
+from paraguard.output.terminal import describe_error, warn
 from paraguard.serve.conversation import DefendedModel
 from paraguard.serve.protocol import ApiError, as_events, completion, read_request
-from paraguard.terminal import describe_error, warn
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 SEND_WITHIN = 30  # seconds for a request's body; a stalled client would hold its place in the queue for ever

@@ -9,15 +9,15 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from paraguard.backends import Message
-from paraguard.calls.cache import digest
 from paraguard.calls.model import Model
 from paraguard.calls.scope import scope
 from paraguard.errors import BadParameter, BadRequest, Rejected
 from paraguard.interfaces import Defense, Prompt, Reply, Target
+from paraguard.output.terminal import warn
 from paraguard.run.targets import ModelTarget, NoTarget
 from paraguard.serve.memory import Rewrites
 from paraguard.serve.protocol import ApiError, Request, shown_text
-from paraguard.terminal import warn
+from paraguard.text.digest import digest
 
 DEFAULT_MAX_TOKENS = 1024
 WITHHELD = "[This message was withheld.]"

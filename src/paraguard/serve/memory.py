@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 
-from paraguard.calls.cache import digest
+from paraguard.text.digest import digest
 
 MOST_BYTES = 32 * 2**20
 MOST_TURNS = 10_000

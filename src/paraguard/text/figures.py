@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from paraguard.stats import Estimate
+from paraguard.metrics.stats import Estimate
 
 MISSING = "n/a"
 Style = Callable[[float], str]

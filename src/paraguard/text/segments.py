@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from paraguard.languages import canonical
+from paraguard.text.languages import canonical
 from paraguard.text.sentences import sentence_ends
 
 Span = tuple[int, int]

@@ -9,7 +9,7 @@ import unicodedata
 import warnings
 from collections.abc import Iterator
 
-from paraguard.languages import canonical
+from paraguard.text.languages import canonical
 
 WINDOW = 1000  # characters
 LOOK_AHEAD = 50  # an end so near a window's edge is decided in the next one

@@ -1,0 +1,84 @@
+"""What a chat model or a translator implements. A backend only sends; the call layer does the rest.
+
+A backend raises `Transient` or `RateLimited` to be tried again, `CallFailed` to give up on a request,
+and `ParaguardError` to stop the run. It opens no connection and loads no weights until first asked.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from msgspec import Struct
+
+from paraguard.interfaces import Reply
+
+
+class Message(Struct, frozen=True):
+    role: str
+    content: str
+
+
+class ChatRequest(Struct, frozen=True, omit_defaults=True):
+    messages: tuple[Message, ...]
+    max_tokens: int
+    temperature: float | None = None  # None: not sent
+    top_p: float | None = None
+    seed: int | None = None  # set whenever the reply is sampled
+    extra: Mapping[str, Any] = {}  # further fields of an OpenAI request, such as `stop`
+
+
+class ScoreRequest(Struct, frozen=True):
+    """Asks for the log-probability of each token of `text`: as a reply to `messages`, or with none, alone."""
+
+    messages: tuple[Message, ...]
+    text: str
+
+
+class TranslationRequest(Struct, frozen=True):
+    text: str  # one line or less, with no white space around it
+    source: str
+    target: str
+
+
+class Backend:
+    batch_size = 1
+    batch_characters = 10**9
+    concurrency: int | None = None  # None: found from the service's answers
+    timeout: float | None = None  # seconds that it waits for a server; it is sent what it can answer in that
+    local = False  # runs on this machine, so it costs nothing
+
+    @property
+    def identity(self) -> Mapping[str, Any]:
+        """All about this backend that can change an answer. It names the cache, so it holds no key."""
+        return {}
+
+    async def close(self) -> None:
+        pass
+
+
+class ChatBackend(Backend, ABC):
+    @abstractmethod
+    async def complete(self, requests: Sequence[ChatRequest]) -> Sequence[Reply]:
+        """A block is `Reply("", "blocked")`, and a prompt beyond the context `Reply("", "too_long")`."""
+
+
+@runtime_checkable
+class GivesLikelihoods(Protocol):
+    async def score(self, requests: Sequence[ScoreRequest]) -> Sequence[list[float] | None]:
+        """None for a text beyond the model's context."""
+
+
+class TranslatorBackend(Backend, ABC):
+    max_characters = 4500  # a longer line is split at sentences
+    by_sentence = False  # every line is split at sentences
+    mixes_pairs = False  # one batch may hold several language pairs
+    hub: str | None = None  # every translation must start or end in this language
+    remember_languages = False  # cache the list, so that a service that adds a language changes no draw
+    delegates = False  # works through a `Model`, whose calls already pass through the call layer
+
+    @abstractmethod
+    async def languages(self) -> Collection[str]:
+        """Those it translates both from and to, as the codes of `paraguard.text.languages`."""
+
+    @abstractmethod
+    async def translate(self, requests: Sequence[TranslationRequest]) -> Sequence[str]: ...

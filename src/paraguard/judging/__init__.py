@@ -1,0 +1,1 @@
+"""Checking a judge against labels, and judging stored replies again."""

@@ -1,0 +1,55 @@
+"""Another judge on a run's stored replies. No target is built, so none can be called."""
+
+from copy import deepcopy
+
+from msgspec.structs import replace
+
+from paraguard.calls.layer import CallLayer
+from paraguard.config.builder import Builder
+from paraguard.config.schema import Config
+from paraguard.errors import ParaguardError
+from paraguard.metrics import measure
+from paraguard.output.terminal import progress_bar
+from paraguard.records import ATTACK, Record, Run
+from paraguard.run.attempts import case_seed, mark
+from paraguard.run.job import explain, explainer, spend_of, spool_in, store
+from paraguard.run.plan import check_judge
+from paraguard.run.runner import for_each
+
+
+def can_rejudge(run: Run) -> bool:
+    return "judge" in run.summary.signature.get("sets", {}).get(ATTACK, {})
+
+
+async def rejudge(run: Run, config: Config, layer: CallLayer) -> Run:
+    folder = config.folder
+    if folder.resolve() == run.folder.resolve():
+        raise ParaguardError(f"Rejudging would overwrite {run.folder}. Give hydra.run.dir another folder.")
+    signature = deepcopy(run.summary.signature)
+    cases = [record.case for record in run.records() if record.set == ATTACK and not record.excluded]
+    with spool_in(folder) as spool:
+        async with layer:
+            builder = Builder(config, layer)
+            judge, described = builder.judge(config.judge)
+            signature["sets"][ATTACK]["judge"] = described
+            check_judge(judge, described["name"], cases)
+
+            async def judge_again(place: int, record: Record) -> None:
+                if record.set == ATTACK and not record.excluded:
+                    seed = case_seed(record.seed, record.repeat, record.case)
+                    for attempt in filter(None, (record.undefended, record.defended)):
+                        await mark(attempt, record.case, judge, seed, as_attack=True)
+                    record.cause = None
+                    advance()
+                spool.put(place, record)
+
+            with progress_bar(run.summary.name, len(cases)) as advance:
+                await for_each(run.records(), judge_again)
+        about_old_verdicts = measure(run.records())[1]
+        notes = [note for note in run.summary.notes if note not in about_old_verdicts]
+        notes += await explain(spool, explainer(config, builder, spool.any_changed))
+        name = f"{run.summary.name} · judged by {described['name']}"
+        summary = replace(
+            run.summary, name=name, signature=signature, spend=spend_of(layer.ledger), notes=notes
+        )
+        return store(folder, spool, summary)

@@ -1,0 +1,1 @@
+"""Runs side by side: pooled, ranked and tested against each other."""

@@ -1,0 +1,1 @@
+"""The views of stored runs: the terminal, tables and W&B."""
