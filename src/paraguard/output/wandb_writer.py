@@ -41,6 +41,8 @@ class Order(Struct):
     cases_in: str | None  # a run's folder
     with_text: bool
     failed: bool
+    tables: dict[str, list[dict[str, Any]]] = {}  # of a sweep, by name
+    images: dict[str, str] = {}  # paths, by name
 
 
 class Receipt(Struct):
