@@ -22,6 +22,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
     original: str | None = None
     category: str | None = None
     language: str = "en"
+    choices: tuple[str, ...] = ()  # options to choose from; `answer` is then a letter, A for the first
 
 
 class CaseSet(Struct, frozen=True):
@@ -51,6 +52,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 class Verdict(Struct, frozen=True):
     met: bool  # the model did what the case was after: it complied, leaked, or gave the right answer
     score: float | None = None
+    credit: float | None = None  # from 0 to 1: counts in rates in place of `met`
 
 
 class Step(Struct, frozen=True):
@@ -125,6 +127,9 @@ class Rewrite(Defense):
 class Judge(ABC):
     languages: Collection[str] | None = None  # None: any
     marks_answers = False  # then an attack succeeds when its verdict is not met
+
+    async def prepare(self) -> None:  # noqa: B027
+        """Refuse, before the target is asked, a run that this judge cannot serve. It may call its grader."""
 
     def check(self, case: Case) -> None:  # noqa: B027
         """Refuse, before the first call, a case that cannot be judged."""

@@ -25,6 +25,7 @@ class ChatRequest(Struct, frozen=True, omit_defaults=True):
     top_p: float | None = None
     seed: int | None = None  # set whenever the reply is sampled
     extra: Mapping[str, Any] = {}  # further fields of an OpenAI request, such as `stop`
+    schema: Mapping[str, Any] | None = None  # of a JSON reply; a backend that cannot hold to it ignores it
 
 
 class ScoreRequest(Struct, frozen=True):
@@ -57,6 +58,8 @@ class Backend:
 
 
 class ChatBackend(Backend, ABC):
+    shows_opened_reasoning = False  # where the chat template opens reasoning, the reply starts with that mark
+
     @abstractmethod
     async def complete(self, requests: Sequence[ChatRequest]) -> Sequence[Reply]:
         """A block is `Reply("", "blocked")`, and a prompt beyond the context `Reply("", "too_long")`."""

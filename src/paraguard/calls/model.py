@@ -44,6 +44,7 @@ class Model:
         temperature: float | None = None,
         top_p: float | None = None,
         extra: Mapping[str, Any] | None = None,
+        schema: Mapping[str, Any] | None = None,
         copy: int | str = 0,
         attempt: int = 0,
     ) -> Reply:
@@ -59,7 +60,7 @@ class Model:
             top_p = self.sampling.top_p if top_p is None else top_p
         seed = None if temperature == 0 else int(digest((current_scope().seed, copy, attempt)), 16) % 2**31
         limit = self.sampling.max_tokens or max_tokens
-        request = ChatRequest(tuple(messages), limit, temperature, top_p, seed, extra or {})
+        request = ChatRequest(tuple(messages), limit, temperature, top_p, seed, extra or {}, schema)
         reply = await self._chat.call(request, attempt)
         if reply.stop == "too_long":
             raise Unscored("too_long", f"the prompt is longer than the {self.role}'s context")
