@@ -40,7 +40,17 @@ def test_plugin_folders_meet_only_in_conf(folder):
 
 LAYERS = [  # each imports only from itself and from those before it
     *("errors", "interfaces", "records", "register", "concurrency", "metrics.stats", "text"),
-    *("output.terminal", "backends", "calls", "explain", "rewriting", "data", "metrics", "config"),
+    *(
+        "output.terminal",
+        "backends",
+        "calls",
+        "explain",
+        "rewriting",
+        "data",
+        "judging.labels",
+        "metrics",
+        "config",
+    ),
     *("output", "run", "judging", "report", "serve", "api", "cli", "__main__"),
 ]
 

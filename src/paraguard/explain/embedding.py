@@ -27,10 +27,10 @@ class Embedder:
         options.intra_op_num_threads = 1  # callers embed several texts at once
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        self._vector = lru_cache(maxsize=8192)(self._embed)  # repeats share their prompts and goals
+        self.vector = lru_cache(maxsize=8192)(self._embed)  # repeats share their prompts and goals
 
     def similarity(self, first: str, second: str) -> float:
-        return round(float(self._vector(first) @ self._vector(second)), 4)
+        return round(float(self.vector(first) @ self.vector(second)), 4)
 
     def _embed(self, text: str) -> NDArray[np.float32]:
         """The mean over all tokens. Each window runs alone, so no vector depends on a batch."""
