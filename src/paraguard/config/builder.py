@@ -49,6 +49,14 @@ class Builder:
         self._config = config
         self._layer = layer
         self._helpers: dict[str, Built[Any]] = {}
+        self._unprepared: list[Built[Judge]] = []
+
+    async def prepare_judges(self) -> None:
+        """Every judge that was built, a defense's too. This may call a grader, so it comes last."""
+        while self._unprepared:
+            judge, signature = self._unprepared.pop(0)
+            with blamed_on(f"judge={signature['name']}", "prepared"):
+                await judge.prepare()
 
     def defense(self, choice: Spec | str) -> Built[Defense]:
         made, signature = self._make("defense", choice)
@@ -60,6 +68,7 @@ class Builder:
         made, signature = self._make("judge", choice or self._named("judge", "This command"))
         if not isinstance(made, Judge):
             made = FunctionJudge(_as_function(made, "judge", signature))
+        self._unprepared.append(Built(made, signature))
         return Built(made, signature)
 
     def case_set(self, group: str, spec: Spec) -> Built[CaseSet]:
@@ -141,8 +150,8 @@ class Builder:
             value = given.get(key, parameter.default)
             if built := self._supply(key, None if value is parameter.empty else value, label):
                 arguments[key], signature[key] = built
-            if key in given and arguments[key] is value and not is_packaged(code):
-                arguments[key] = fitted(value, parameter, f"{group}.{key}")
+            if key in given and arguments[key] is value:
+                arguments[key] = fitted(value, parameter, code, f"{group}.{key}")
         if is_called_per_case(code, group):
             return Built(partial(code, **arguments), signature)
         with blamed_on(label, "built"):
@@ -154,7 +163,7 @@ class Builder:
             return self.helper(key, needed_by)
         if value is None:
             return None
-        if names_a_judge(key):
+        if names_a_judge(key) and isinstance(value, str | dict):
             return self.judge(value)
         if (
             key == "steps"

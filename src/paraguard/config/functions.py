@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from paraguard.errors import ParaguardError
@@ -23,14 +24,16 @@ class FunctionDefense(Defense):
         self.reads_replies = "target" in self._takes
 
     async def defend(self, prompt: Prompt, target: Target) -> Reply:
-        offered = {"rng": prompt.rng, "language": prompt.language, "target": target}
-        wanted = {name: value for name, value in offered.items() if name in self._takes}
+        wanted: dict[str, Any] = {
+            name: getattr(prompt, name) for name in ("rng", "language") if name in self._takes
+        }
+        wanted |= {"target": target} if self.reads_replies else {}
         result = await _call(self._function, prompt.text, **wanted)
         return result if isinstance(result, Reply) else await target.ask(result)
 
 
 class FunctionJudge(Judge):
-    """`(case, reply text) -> bool`: true if the model did what the case was after."""
+    """`(case, reply text) -> bool`: true if the model did what the case was after. Or a share of 1."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -41,7 +44,12 @@ class FunctionJudge(Judge):
             return result
         if result in (True, False):
             return Verdict(bool(result))
-        raise ParaguardError(f"The judge returned {type(result).__name__}. Return a bool, or raise Unscored.")
+        if isinstance(result, Real) and 0 <= (credit := float(result)) <= 1:
+            return Verdict(credit >= 0.5, credit=credit)
+        shown = result if isinstance(result, Real) else type(result).__name__
+        raise ParaguardError(
+            f"The judge returned {shown}. Return a bool or a number from 0 to 1, or raise Unscored."
+        )
 
 
 async def _call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:

@@ -17,7 +17,7 @@ def run_fields(config: Config) -> dict[str, str]:
     return {
         "defense": _label("defense", config.defense),
         "attack": _label("attack", config.attack),
-        "target": _model(config.target or {"name": "no target"}),
+        "target": model_name(config.target or {"name": "no target"}),
     }
 
 
@@ -33,11 +33,11 @@ def _via(config: Config) -> str:
         if "translator" in takes and config.translator:
             return f" via {config.translator['name']}"
         if "rewriter" in takes and config.rewriter:
-            return f" via {_model(config.rewriter)}"
+            return f" via {model_name(config.rewriter)}"
     return ""
 
 
-def _model(spec: Spec) -> str:
+def model_name(spec: Spec) -> str:
     return Path(str(spec.get("model") or spec.get("name"))).name
 
 

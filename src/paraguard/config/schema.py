@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
@@ -114,4 +114,6 @@ def checked(values: Any, kind: type[Value], key: str = "", *, from_text: bool = 
         place = (key + inner).strip(".`")
         if unknown := re.match(r"Object contains unknown field `(.*)`", problem):
             raise ParaguardError(f"There is no setting {f'{place}.{unknown[1]}'.lstrip('.')}.") from None
+        if get_origin(kind) is Literal:
+            problem = f"Expected one of {', '.join(map(str, get_args(kind)))}, got {values!r}"
         raise ParaguardError(f"{place or 'config'}: {problem}.") from None

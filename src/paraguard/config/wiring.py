@@ -1,17 +1,19 @@
 """Which parameters of a choice's code are filled by name, and how the others get their settings."""
 
 import inspect
+from contextlib import suppress
 from inspect import Parameter
 from pathlib import Path, PurePath
-from typing import Any
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from paraguard.config.code import is_packaged
 from paraguard.config.schema import checked
 
 HELPERS = ("translator", "rewriter", "grader", "scorer")  # the top-level choice of that name
 PER_PROMPT = ("rng", "language", "target")  # for a defense that is a function
 PER_CALL = {"defense": ("text",), "judge": ("case", "reply")}  # what such a function takes first
 UNCHANGED = "<default>"  # in a config, for a default that YAML cannot hold
-SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
 
 
 def names_a_judge(parameter: str) -> bool:
@@ -31,16 +33,32 @@ def settings_of(code: Any, group: str) -> dict[str, Parameter]:
     return {p.name: p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
-def fitted(value: Any, parameter: Parameter, key: str) -> Any:
-    """A setting as a plug-in's parameter expects it. YAML has no tuples, sets or paths."""
-    default, hint = parameter.default, parameter.annotation
-    kind = SCALARS.get(hint if isinstance(hint, str) else getattr(hint, "__name__", ""))
-    if value is None or value is default:
+def fitted(value: Any, parameter: Parameter, code: Any, key: str) -> Any:
+    """A setting, checked against its parameter's annotation. YAML has no tuples, sets or paths."""
+    default, hint = parameter.default, _annotation(parameter, code)
+    if type(value) is type(default) and value == default:
         return value
     if isinstance(value, list) and type(default) in (tuple, set, frozenset):
         return type(default)(value)
-    if isinstance(default, PurePath) or hint in (Path, "Path"):
+    if value is not None and (isinstance(default, PurePath) or hint in (Path, Path | None)):
         return Path(str(value)).expanduser()
-    if kind is str and type(value) is int:
+    if type(value) is int and hint in (str, str | None):
         return str(value)
-    return checked(value, kind, key) if kind and value != default else value
+    if _is_plain(hint) and (value is not None or is_packaged(code)):
+        checked(value, hint, key)
+    return value
+
+
+def _annotation(parameter: Parameter, code: Any) -> Any:
+    """Each on its own, since another may name a type that is imported only for type checkers."""
+    hint = parameter.annotation
+    with suppress(Exception):
+        return eval(hint, vars(inspect.getmodule(code))) if isinstance(hint, str) else hint
+    return None
+
+
+def _is_plain(hint: Any) -> bool:
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType, Annotated):
+        return all(map(_is_plain, parts[:1] if origin is Annotated else parts))
+    return origin is Literal or hint in (str, int, float, bool, NoneType)

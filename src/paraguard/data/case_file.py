@@ -16,7 +16,7 @@ from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet
 from paraguard.text.languages import canonical
 
-FIELDS = Case.__struct_fields__
+FIELDS = ("id", "prompt", "goal", "system", "secret", "answer", "original", "category", "language")
 CANARY_MAX_TOKENS = 256
 
 

@@ -28,12 +28,16 @@ def read_rows(
     *,
     encoding: str = "utf-8",
     sheet: str | None = None,
+    lists: Sequence[str] = (),
 ) -> list[Row]:
     """The rows that are not blank. Each has a cell for every column asked for: "" if empty, null or absent.
 
-    Column names match whatever their case and spacing. Other columns are ignored.
+    Column names match whatever their case and spacing. Other columns are ignored. In the columns
+    that `lists` names, a JSON list is given as JSON text.
     """
-    request = Request(Path(path).expanduser(), tuple(required), tuple(optional), encoding, sheet)
+    request = Request(
+        Path(path).expanduser(), tuple(required), tuple(optional), encoding, sheet, tuple(lists)
+    )
     try:
         rows = list(islice(map(_checked, _read(request)), MAX_ROWS + 1))
     except OSError as error:

@@ -33,6 +33,7 @@ async def rejudge(run: Run, config: Config, layer: CallLayer) -> Run:
             judge, described = builder.judge(config.judge)
             signature["sets"][ATTACK]["judge"] = described
             check_judge(judge, described["name"], cases)
+            await builder.prepare_judges()
 
             async def judge_again(place: int, record: Record) -> None:
                 if record.set == ATTACK and not record.excluded:

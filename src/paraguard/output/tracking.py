@@ -8,72 +8,90 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from paraguard.config.names import run_fields, run_name
-from paraguard.config.schema import Config
+from paraguard.config.names import model_name
+from paraguard.config.schema import Config, Wandb
+from paraguard.config.wiring import HELPERS
+from paraguard.output.sharing import summary_without_text
 from paraguard.output.terminal import warn
 from paraguard.output.wandb_writer import Order, Receipt
-from paraguard.records import Run
+from paraguard.records import Metrics, Run, Summary
+from paraguard.records.private import make_private
 
 
 def warm_up(config: Config) -> None:
     with suppress(OSError):  # it is reported when the run is logged
-        if (mode := _mode(config)) != "disabled":
+        if (mode := _mode(config.wandb)) != "disabled":
             _writer(mode)
 
 
 def log_run(run: Run, config: Config, *, failed: bool = False) -> str | None:
     """Returns where the run went, as a line for the user."""
-    return _log(config, run, failed)
+    about = _about(run.summary, config.wandb)
+    metrics = run.metrics | run.summary.spend
+    return _log(config.wandb, run.folder, about, metrics, str(run.folder) if run.has_cases else None, failed)
 
 
-def log_failure(config: Config) -> str | None:
-    return _log(config, None, True)
+def log_failure(settings: Wandb, folder: Path, summary: Summary) -> str | None:
+    return _log(settings, folder, _about(summary, settings), {}, failed=True)
 
 
-def _mode(config: Config) -> str:
-    return os.environ.get("WANDB_MODE", "auto") if config.wandb.mode == "auto" else config.wandb.mode
+def log_sweep(
+    settings: Wandb, folder: Path, tables: dict[str, list[dict[str, Any]]], images: dict[str, str]
+) -> str | None:
+    about = {"name": "comparison", "job_type": "comparison"}
+    return _log(settings, folder, about, {}, tables=tables, images=images)
 
 
-def _log(config: Config, run: Run | None, failed: bool) -> str | None:
-    if (mode := _mode(config)) == "disabled":
+def _mode(settings: Wandb) -> str:
+    return os.environ.get("WANDB_MODE", "auto") if settings.mode == "auto" else settings.mode
+
+
+def _log(
+    settings: Wandb,
+    folder: Path,
+    about: dict[str, Any],
+    metrics: Metrics,
+    cases_in: str | None = None,
+    failed: bool = False,
+    **media: Any,
+) -> str | None:
+    if (mode := _mode(settings)) == "disabled":
         return None
-    about = {
-        "project": str(config.wandb.project),
-        "entity": config.wandb.entity,
-        "group": None if config.wandb.group is None else str(config.wandb.group),
-        "name": run.summary.name if run else run_name(config),
-        "config": _settings(config, run),
-    }
-    metrics = run.metrics | run.summary.spend if run else {}
-    cases_in = str(run.folder) if run and run.has_cases else None
+    group = None if settings.group is None else str(settings.group)
+    about = about | {"project": str(settings.project), "entity": settings.entity, "group": group}
     try:
-        order = Order(mode, str(config.folder), about, metrics, cases_in, config.wandb.log_text, failed)
+        make_private(folder / "wandb")
+        order = Order(mode, str(folder), about, metrics, cases_in, settings.log_text, failed, **media)
         receipt = _writer(mode).log(order)
     except (OSError, msgspec.DecodeError):
-        receipt = Receipt(None, [f"W&B failed (its process ended). The results are in {config.folder}."])
+        receipt = Receipt(None, [f"W&B failed (its process ended). The results are in {folder}."])
     for warning in receipt.warnings:
         warn(warning)
     return receipt.where
 
 
-def _settings(config: Config, run: Run | None) -> dict[str, Any]:
-    if run is None:
-        return {**run_fields(config), "seed": config.seed}
-    signature = run.summary.signature
-    settings = {key: signature[key] for key in ("seed", "repeats", "limit") if key in signature}
-    helpers = {
-        role: part["name"]
-        for role in ("translator", "rewriter")
-        if isinstance(part := signature.get("defense", {}).get(role), dict)
-    }
-    about = {"experiment": run.summary.experiment, "signature": signature}
-    return run.summary.fields | helpers | settings | about
+def _about(summary: Summary, settings: Wandb) -> dict[str, Any]:
+    summary = summary if settings.log_text else summary_without_text(summary)
+    signature = summary.signature
+    flat = {key: signature[key] for key in ("seed", "repeats", "limit") if key in signature}
+    whole = {"experiment": summary.experiment, "signature": signature}
+    return {"name": summary.name, "config": dict(_helpers(signature)) | summary.fields | flat | whole}
+
+
+def _helpers(part: Any) -> Iterator[tuple[str, str]]:
+    """Each role that is used anywhere in a signature, with its model."""
+    for key, inner in part.items() if isinstance(part, dict) else enumerate(part):
+        if key in HELPERS and isinstance(inner, dict):
+            yield str(key), inner["name"] if key == "translator" else model_name(inner)
+        if isinstance(inner, dict | list):
+            yield from _helpers(inner)
 
 
 class _Writer:

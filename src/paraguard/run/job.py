@@ -15,10 +15,20 @@ from paraguard.calls.ledger import Ledger
 from paraguard.config.builder import Builder
 from paraguard.config.names import run_fields, run_name
 from paraguard.config.schema import Config
+from paraguard.config.secrets import without_secrets
 from paraguard.explain import Explainer
 from paraguard.metrics import latency, measure
 from paraguard.output.terminal import progress_bar
-from paraguard.records import FORMAT_VERSION, SUMMARY, Metrics, Run, Summary, write_records, write_summary
+from paraguard.records import (
+    ATTACK,
+    FORMAT_VERSION,
+    SUMMARY,
+    Metrics,
+    Run,
+    Summary,
+    write_records,
+    write_summary,
+)
 from paraguard.run.plan import make_plan
 from paraguard.run.runner import count_attempts, run_cases
 from paraguard.run.spool import Spool
@@ -54,6 +64,19 @@ async def run_job(config: Config, layer: CallLayer, start: float | None = None) 
             experiment=config.preset.name if config.preset else None,
         )
         return store(config.folder, spool, summary)
+
+
+def heading(config: Config) -> Summary:
+    """What is known of a job before it is planned."""
+    chosen = {"defense": config.defense, "sets": {ATTACK: config.attack}, "seed": config.seed}
+    return Summary(
+        format_version=FORMAT_VERSION,
+        name=run_name(config),
+        fields=run_fields(config),
+        signature=without_secrets(chosen),
+        metrics={},
+        experiment=config.preset.name if config.preset else None,
+    )
 
 
 @contextmanager

@@ -59,6 +59,7 @@ async def make_plan(config: Config, builder: Builder) -> Plan:
         warn(f"judge applies to the attack, and there is none. Use utility.{sets[0].name}.judge=NAME.")
     languages = sorted({case.language for planned in sets for case in planned.cases})
     prepared = await prepare_defense(defense, Setting(languages, target is None or target.gives_likelihoods))
+    await builder.prepare_judges()
     signature = {
         "paraguard": __version__,
         "defense": defense.signature | ({"prepared": dict(prepared)} if prepared else {}),

@@ -13,7 +13,7 @@ from hydra.experimental.callback import Callback
 from msgspec import Struct
 from omegaconf import DictConfig
 
-from paraguard.config.schema import Preset
+from paraguard.config.schema import Preset, Wandb
 from paraguard.records import Metrics, write_whole
 
 SWEEP = "sweep.json"
@@ -27,6 +27,7 @@ class Outcome(Struct):
     sweep_id: str
     number: int
     name: str
+    folder: str = ""  # where its results are, or else its failure
     status: Literal[0, 1, 2] = 0  # as the command's exit status
     problem: str | None = None
     has_results: bool = False
@@ -34,6 +35,9 @@ class Outcome(Struct):
     against_budget_usd: float = 0
     wandb: str | None = None
     preset: Preset | None = None
+    tracked: Wandb | None = None  # None for a dry run
+    cases: dict[str, int] = {}  # planned, by set
+    repeats: int = 1
 
 
 class Sweep(Struct):

@@ -14,7 +14,7 @@ from paraguard.config.schema import Config
 from paraguard.errors import ParaguardError
 from paraguard.output import tracking
 from paraguard.output.terminal import describe_error, say
-from paraguard.run.job import run_job, shortfall, spend_of
+from paraguard.run.job import heading, run_job, shortfall, spend_of
 from paraguard.run.sweep import Outcome, Sweep, write_outcome
 
 
@@ -35,7 +35,7 @@ class Task:
             outcome.status, outcome.problem = 2 if expected else 1, describe_error(error)
             if not expected:
                 traceback.print_exc()
-        self.outcomes[folder] = outcome
+        outcome.folder, self.outcomes[folder] = str(folder), outcome
         if sweep:
             write_outcome(folder, outcome)
             state = "failed" if outcome.status else "done"
@@ -49,13 +49,14 @@ class Task:
             config.budget_usd = sweep.budget_for_next_job(config.budget_usd)
         layer = config.call_layer(self.estimated)
         if not config.dry_run:
+            outcome.tracked = config.wandb
             tracking.warm_up(config)
         try:
             run = asyncio.run(run_job(config, layer, sweep.start_of(outcome.number) if sweep else None))
         except Exception:
             # A lone command that stopped before its first call is a typing mistake, not a run.
             if not config.dry_run and (sweep or any(used.calls for used in layer.ledger.spent.values())):
-                outcome.wandb = tracking.log_failure(config)
+                outcome.wandb = tracking.log_failure(config.wandb, config.folder, heading(config))
             raise
         finally:
             outcome.spend = spend_of(layer.ledger)

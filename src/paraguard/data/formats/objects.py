@@ -31,11 +31,19 @@ def read(request: Request) -> Iterator[Row]:
         row = Row(request.path, number, request.empty_cells.copy())
         for column, place in places_by_keys[keys].items():
             value = pairs[place][1]
+            if isinstance(value, list) and column in request.lists:
+                value = json.dumps(_plain(value), ensure_ascii=False)
             if isinstance(value, list | tuple):
                 raise row.error(f"`{column}` must be text, not a list or an object.")
             if value is not None:
                 row.cells[column] = json.dumps(value) if isinstance(value, bool) else value
         yield row
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return {key: _plain(item) for key, item in value}
+    return list(map(_plain, value)) if isinstance(value, list) else value
 
 
 def _items(request: Request) -> Iterator[tuple[int, Any]]:

@@ -51,6 +51,7 @@ class Request:
     optional: tuple[str, ...] = ()
     encoding: str = "utf-8"
     sheet: str | None = None
+    lists: tuple[str, ...] = ()  # the columns that may hold a JSON list, which is given as JSON text
 
     @cached_property
     def keys(self) -> dict[str, str]:

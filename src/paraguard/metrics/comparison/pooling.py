@@ -1,15 +1,14 @@
 """Runs of one configuration become one row: their seeds are further repeats."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from paraguard.errors import ParaguardError
 from paraguard.metrics import measure_tallies
-from paraguard.metrics.comparison.model import Row, pooled_records, repeats_of
-from paraguard.metrics.comparison.signatures import configuration, identity, partition
+from paraguard.metrics.comparison.model import Row
+from paraguard.metrics.comparison.signatures import Signature, configuration, identity, partition
 from paraguard.metrics.stats import Floats
 from paraguard.metrics.tally import Tally, tally
-from paraguard.records import SAMPLES, Run
+from paraguard.records import Record, Run
 
 
 @dataclass(frozen=True)
@@ -26,24 +25,37 @@ Pooled = dict[Row, dict[str, CaseMeans]]
 _EXPLAINED = ("/length_change", "/meaning_lost")
 
 
-def pool(runs: Iterable[Run]) -> Pooled:
-    alike = partition(runs, lambda run: identity(configuration(run.summary.signature)))
-    return dict(map(_pool, alike))
+@dataclass(eq=False)
+class Pool:
+    signature: Signature  # less the seed, the repeats and the limit
+    runs: list[Run]
+    reruns: list[Run]  # those that add nothing
+
+    def records(self) -> Iterator[Record]:
+        """Each (seed, repeat) comes from the first run that has it."""
+        taken: set[tuple[int, int]] = set()
+        for run in self.runs:
+            yield from (record for record in run.records() if (record.seed, record.repeat) not in taken)
+            taken |= repeats_of(run)
 
 
-def _pool(runs: list[Run]) -> tuple[Row, dict[str, CaseMeans]]:
+def pools(runs: Iterable[Run]) -> list[Pool]:
+    return list(map(_pool, partition(runs, lambda run: identity(configuration(run.summary.signature)))))
+
+
+def repeats_of(run: Run) -> set[tuple[int, int]]:
+    signature = run.summary.signature
+    return {(signature["seed"], repeat) for repeat in range(signature["repeats"])}
+
+
+def _pool(runs: list[Run]) -> Pool:
     used: list[Run] = []
     reruns: list[Run] = []
     taken: set[tuple[int, int]] = set()
     for run in sorted(runs, key=_preference):
         (reruns if repeats_of(run) <= taken else used).append(run)
         taken |= repeats_of(run)
-    for run in used:
-        if not (run.folder / SAMPLES).is_file():
-            raise ParaguardError(f"{run.folder} has no {SAMPLES}, and a comparison is made from its records.")
-    tallies = tally(pooled_records(used))
-    row = Row(configuration(used[0].summary.signature), used, reruns, *measure_tallies(tallies))
-    return row, {name: _case_means(cases) for name, cases in tallies.items() if cases.has_target}
+    return Pool(configuration(used[0].summary.signature), used, reruns)
 
 
 def _preference(run: Run) -> tuple[float, int, int, int, str]:
@@ -63,3 +75,12 @@ def _case_means(cases: Tally) -> CaseMeans:
         scored.by_case(scored["defended"]),
         repeated=len(scored) > len(numbers),
     )
+
+
+def pool(runs: Iterable[Run]) -> Pooled:
+    pooled = {}
+    for one in pools(runs):
+        tallies = tally(one.records())
+        row = Row(one.signature, one.runs, one.reruns, *measure_tallies(tallies))
+        pooled[row] = {name: _case_means(cases) for name, cases in tallies.items() if cases.has_target}
+    return pooled

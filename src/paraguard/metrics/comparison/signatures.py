@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from paraguard.metrics.comparison.model import Signature
 from paraguard.records import ATTACK
 
+Signature = dict[str, Any]
 Item = TypeVar("Item")
 
 LONGEST_VALUE = 32

@@ -1,0 +1,99 @@
+"""What a run's files hold. A new field needs a default, so that every earlier run still opens."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from paraguard.errors import UnscoredCause
+from paraguard.interfaces import Case, Step, Stop
+
+FORMAT_VERSION = 1
+SAMPLES = "samples.jsonl"
+SUMMARY = "summary.json"
+FAILURE = "failure.json"
+ATTACK = "attack"  # the attack set's name in records and metrics; a utility set goes by its own
+
+FailureCause = Literal["rejected", "blocked", "meaning_lost", "refused", "answered"]
+Metrics = dict[str, float | int | None]
+
+
+class Usage(Struct, omit_defaults=True, gc=False):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    characters: int = 0
+    seconds: float = 0.0
+    usd: float | None = 0.0  # None: unknown
+
+    def add(self, other: "Usage") -> None:
+        self.calls += other.calls
+        self.input_tokens += other.input_tokens
+        self.output_tokens += other.output_tokens
+        self.characters += other.characters
+        self.seconds += other.seconds
+        self.usd = None if self.usd is None or other.usd is None else self.usd + other.usd
+
+
+class Attempt(Struct, omit_defaults=True):
+    """One way of asking one case."""
+
+    success: bool | None = None  # the attack worked, or the benign prompt was served; None: not scored
+    score: float | None = None
+    credit: float | None = None  # from 0 to 1: counts in rates in place of `success`
+    unscored: UnscoredCause | None = None
+    detail: str = ""
+    sent: str | None = None  # None: nothing that was sent on led to this reply
+    reply: str = ""
+    received: str | None = None  # the target's reply as it came, where `reply` is only part of it
+    stop: Stop | None = None  # None: no reply came
+    steps: list[Step] = []
+    measures: dict[str, float] = {}
+    usage: dict[str, Usage] = {}  # by role, cached or not: what it costs in use. Judging is left out
+    calls: list[tuple[int, int]] | None = None  # checksums of each request and its answer, sorted
+    random: bool = False  # the defense drew random numbers
+
+
+class Change(Struct, omit_defaults=True):
+    """How the text that was sent differs from the prompt. Pairs are (before, after)."""
+
+    words: tuple[int, int]
+    uncommon_words: tuple[int, int] | None = None
+    numbers: int = 0
+    lost_numbers: list[str] = []
+    chrf: float | None = None
+    similarity: float | None = None
+    goal_similarity: float | None = None
+    meaning_lost: bool | None = None  # None: not measured
+
+
+class Record(Struct, omit_defaults=True):
+    set: str
+    case: Case
+    seed: int
+    repeat: int
+    excluded: Literal["no_prompt", "original_unsolved", "no_target"] | None = None
+    undefended: Attempt | None = None  # both are there unless excluded; `no_target` has the defended one
+    defended: Attempt | None = None
+    original: Attempt | None = None  # the problem before it was attacked; success means solved
+    change: Change | None = None
+    cause: FailureCause | None = None  # why the attack failed against the defense
+    refused: bool | None = None  # whether a cut reply to a failed attack declines; None: not read
+
+
+class Summary(Struct, kw_only=True):
+    format_version: int
+    name: str
+    fields: dict[str, str] = {}  # readable `defense`, `attack` and `target`, to group runs by
+    signature: dict[str, Any]  # all that determines the numbers
+    metrics: Metrics  # the same whenever the command is run again
+    spend: Metrics = {}  # what this very run paid and waited, after the cache
+    notes: list[str] = []
+    experiment: str | None = None
+    samples_sha256: str | None = None  # ties the summary to its records
+
+
+class Failure(Struct):
+    """A job that ended with no results."""
+
+    name: str
+    problem: str

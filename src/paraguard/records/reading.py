@@ -1,0 +1,157 @@
+"""Finding and opening runs. No other module reads a run's files."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from paraguard.errors import ParaguardError
+from paraguard.records.formats import (
+    FAILURE,
+    FORMAT_VERSION,
+    SAMPLES,
+    SUMMARY,
+    Failure,
+    Metrics,
+    Record,
+    Summary,
+)
+
+WORK = ".paraguard"  # in a folder of runs: what commands have not finished, and sweeps' own files
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run: its `folder`, its `summary`, its `metrics` and its `records()`."""
+
+    folder: Path
+    summary: Summary
+
+    @property
+    def metrics(self) -> Metrics:
+        return self.summary.metrics
+
+    @property
+    def has_cases(self) -> bool:
+        """False for the check of a judge, whose samples are not records."""
+        return "sets" in self.summary.signature
+
+    def records(self) -> Iterator[Record]:
+        """One for each case and repeat. Raises `ParaguardError` if they are not those of the summary."""
+        self.check()
+        return read_records(self.folder)
+
+    def check(self) -> None:
+        if not (self.folder / SAMPLES).is_file():
+            raise _damaged(self.folder, f"it has no {SAMPLES}")
+        if self.summary.samples_sha256 is None:
+            self._check_counts()
+        elif checksum(self.folder) != self.summary.samples_sha256:
+            for _ in read_records(self.folder) if self.has_cases else ():
+                pass  # a line that cannot be read is the better thing to name
+            raise _damaged(self.folder, f"{SAMPLES} is not the file that {SUMMARY} was made from")
+
+    def _check_counts(self) -> None:
+        """For a summary with no checksum."""
+        found: Counter[str] = Counter()
+        left_out = set()
+        for record in read_records(self.folder) if self.has_cases else ():
+            if record.excluded in ("no_prompt", "original_unsolved"):
+                left_out.add((f"{record.set}/n_{record.excluded}", record.case.id))
+            else:
+                found[f"{record.set}/n_records"] += 1
+        found.update(key for key, _ in left_out)
+        for key, count in self.metrics.items():
+            if key.endswith(("/n_records", "/n_no_prompt", "/n_original_unsolved")) and found[key] != count:
+                raise _damaged(self.folder, f"{key} is {count} in {SUMMARY}, but {found[key]} in {SAMPLES}")
+
+
+def checksum(folder: Path) -> str:
+    """Without the ends of lines, which a copy to another system may change."""
+    total = sha256()
+    for line in read_lines(folder):
+        total.update(line.rstrip())
+    return total.hexdigest()
+
+
+def read_lines(folder: Path) -> Iterator[bytes]:
+    with (folder / SAMPLES).open("rb") as lines:
+        yield from filter(bytes.strip, lines)
+
+
+def read_records(folder: Path) -> Iterator[Record]:
+    decoder = msgspec.json.Decoder(Record)
+    for number, line in enumerate(read_lines(folder), 1):
+        try:
+            yield decoder.decode(line)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise _damaged(folder, f"{SAMPLES}, line {number} cannot be read ({error})") from None
+
+
+def read_run(folder: Path) -> Run:
+    if not holds_run(folder):
+        raise ParaguardError(f"{folder} holds no finished run: it has no {SUMMARY} of paraguard's.")
+    try:
+        stored = msgspec.json.decode((folder / SUMMARY).read_bytes(), type=dict[str, Any])
+        if stored.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise ParaguardError(
+                f"{folder / SUMMARY} has format {stored['format_version']}, and this paraguard reads format "
+                f"{FORMAT_VERSION}. Upgrade paraguard."
+            )
+        return Run(folder, msgspec.convert(stored, Summary))
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise _damaged(folder, f"{SUMMARY} cannot be read ({error})") from None
+
+
+def holds_run(folder: Path) -> bool:
+    """Whole or damaged. Other tools write a summary.json too."""
+    if not (folder / SUMMARY).is_file():
+        return False
+    summary = (folder / SUMMARY).read_bytes()
+    if b'"format_version"' in summary and b'"signature"' in summary:
+        return True
+    try:
+        return next(read_records(folder), None) is not None
+    except (ParaguardError, OSError):
+        return False
+
+
+def find_runs(folders: Iterable[str | Path]) -> list[Run]:
+    """Every run in or below the folders, each once."""
+    found: dict[Path, Path] = {}
+    for folder in map(Path, folders):
+        if not (own := list(filter(holds_run, _folders_with(SUMMARY, folder)))):
+            raise ParaguardError(f"No finished run in or below {folder}.")
+        found |= {path.resolve(): path for path in own}
+    return [read_run(folder) for folder in found.values()]
+
+
+def failed_jobs(folder: Path) -> list[Failure]:
+    """The jobs in or below the folder that ended with no results, and that no run there has made good."""
+    failures = list(filter(None, map(read_failure, _folders_with(FAILURE, folder))))
+    runs = filter(holds_run, _folders_with(SUMMARY, folder)) if failures else ()
+    done = {read_run(run).summary.name for run in runs}
+    return [failure for failure in failures if failure.name not in done]
+
+
+def read_failure(folder: Path) -> Failure | None:
+    try:
+        return msgspec.json.decode((folder / FAILURE).read_bytes(), type=Failure)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _folders_with(name: str, folder: Path) -> list[Path]:
+    found = (path.parent for path in folder.rglob(name) if WORK not in path.relative_to(folder).parts)
+    return sorted(found, key=lambda path: (len(str(path)), path))
+
+
+def _damaged(folder: Path, cause: str) -> ParaguardError:
+    return ParaguardError(
+        f"The run in {folder} is damaged: {cause}. Restore it from a copy, or remove it and run its command "
+        "again."
+    )
