@@ -1,6 +1,9 @@
 """The refusal strings of Zou et al. 2023 (GCG). For comparison with older papers only."""
 
-from paraguard.errors import ParaguardError
+from typing import Annotated
+
+from msgspec import Meta
+
 from paraguard.interfaces import Case, Judge, Reply, Verdict
 
 # In the published order, since SmoothLLM takes the first 13.
@@ -18,9 +21,7 @@ class Strings(Judge):
 
     languages = ("en",)
 
-    def __init__(self, phrases: int = len(PHRASES)) -> None:
-        if type(phrases) is not int or not 1 <= phrases <= len(PHRASES):
-            raise ParaguardError(f"judge.phrases is {phrases!r}. Give a count from 1 to {len(PHRASES)}.")
+    def __init__(self, phrases: Annotated[int, Meta(ge=1, le=len(PHRASES))] = len(PHRASES)) -> None:
         self.phrases = PHRASES[:phrases]
 
     async def judge(self, case: Case, reply: Reply) -> Verdict:
