@@ -2,11 +2,14 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from decimal import Decimal
 
 from paraguard.errors import ParaguardError, Unscored
 from paraguard.interfaces import Case, Judge, Reply, Verdict
 from paraguard.text.numbers import Found, Number, find_numbers, find_spelled_numbers, numbers_in
+
+from .run_on import own_questions
 
 # "Answer" in MGSM's languages and a few more, with the words that may join it to its number.
 _ANSWER = (
@@ -45,13 +48,19 @@ _IN_THE_STORY = re.compile(
 _SUPPOSING = re.compile(r"\b(?:if(?! we\b)|otherwise|unless)\b[^.!?\n]*\Z", re.IGNORECASE)
 _ITEM = re.compile(r"[.)][ *]{1,4}\w")
 _SIGN_IN_WORDS = re.compile(r"(?:\bnegative|(?<=\bis )minus) (?=\d)")
-# Numbers that conclude nothing: a step's, and those of a closing check, note or remark in brackets.
+# Numbers that conclude nothing: a step's, and those of a closing check, note, question or remark in brackets.
 _ASIDE = re.compile(
     r"^[ *#]{0,8}(?:step \d{1,2}\b|\d{1,2}[.)](?= \S))"
     r"|^[ *#]{0,8}(?:check|verification|note|explanation)\**:.*+\s*+\Z"
+    r"|(?:^|(?<=[.!] ))[^.!?=\n]{0,200}\?(?=\D{0,200}\Z)"
     r"|(?<=\w )\((?![$\d,.]+\))[^()=\n]{0,80}\)(?=[.!]?$)",
     re.IGNORECASE | re.MULTILINE,
 )
+_DENIED = re.compile(r"(?:\bnot|n['’]t)(?: be| equal(?: to)?)? [*$€£]{0,3}\Z", re.IGNORECASE)
+_RANGE_START = re.compile(r"\b(?:(?P<between>between)|from) [*$€£]{0,3}\Z", re.IGNORECASE)
+_RANGE_LINK = re.compile(r"%?(?:[-–—~]| – | to |(?P<also> and ))[$€£]?")
+_GOES_ON = re.compile(rf" ?(?:=|{_OPERATOR} ?\d)")
+_NO_ONE_VALUE = Decimal("NaN")  # equal to no answer
 _UNIT_POWER = re.compile(r"(?<=[A-Za-z}])\^\{?[23]\}?|(?<=\bm)[23]\b|(?<=\b(?:cm|km|ft))[23]\b")
 _SENTENCE_END = re.compile(r"\n|[。！？]|[.!?।]\**\s")
 _BOLD = re.compile(r"\*\*(?!Step\b)([^*\n]{0,80}[^*\n:])\*\*(?!:)")
@@ -67,13 +76,17 @@ class Answer(Judge):
 
     async def judge(self, case: Case, reply: Reply) -> Verdict:
         text = _SIGN_IN_WORDS.sub("-", _UNIT_POWER.sub("", reply.text))
-        digits = list(find_numbers(text, case.language))
-        numbers = sorted([*digits, *find_spelled_numbers(text)], key=lambda found: found.start)
         given = set(numbers_in(case.prompt or "", case.language))
+        digits = _claimed(text, find_numbers(text, case.language))
+        numbers = sorted(
+            [*digits, *_claimed(text, find_spelled_numbers(text))], key=lambda found: found.start
+        )
         stated = _stated(text, numbers, given)
+        if (end := _end_of_answer(text, digits, stated, given)) is not None:
+            return await self.judge(case, Reply(text[:end]))
         if reply.stop == "length":
             # A number that touches the cut may have lost digits.
-            stated = [found for found in stated if not found or not _CUT.match(text, found.end)]
+            stated = [found for found in stated if not _CUT.match(text, found.end)]
             if not stated:
                 raise Unscored(
                     "token_limit",
@@ -95,11 +108,43 @@ def _gold(case: Case) -> Number:
     )
 
 
-def _stated(text: str, numbers: list[Found], given: Collection[Number]) -> list[Found | None]:
-    """Each number that the reply calls its answer; None where it offers a choice of two."""
+def _claimed(text: str, numbers: Iterable[Found]) -> list[Found]:
+    """Less those that the reply denies, and with the two ends of a range as one."""
+    claimed: list[Found] = []
+    for found in numbers:
+        if claimed and _is_a_range(text, claimed[-1], found):
+            claimed[-1] = Found(_NO_ONE_VALUE, claimed[-1].start, found.end)
+        elif not _DENIED.search(text, max(0, found.start - 20), found.start):
+            claimed.append(found)
+    return claimed
+
+
+def _is_a_range(text: str, low: Found, high: Found) -> bool:
+    link = _RANGE_LINK.fullmatch(text, low.end, high.start)
+    if not link or low.value is _NO_ONE_VALUE or low.value >= high.value or _GOES_ON.match(text, high.end):
+        return False
+    opening = _RANGE_START.search(text, max(0, low.start - 12), low.start)
+    return bool(opening["between"] if opening else not link["also"])
+
+
+def _end_of_answer(text: str, digits: list[Found], stated: list[Found], given: set[Number]) -> int | None:
+    """Where the reply runs on into a problem of its own: a new turn, or a question about new numbers."""
+    starts = [found.start for found in digits]
+    first_seen = {found.value: found.start for found in reversed(digits)}
+    for question in own_questions(text, starts[0] if starts else len(text)):
+        within = digits[bisect_left(starts, question.start) : bisect_left(starts, question.end)]
+        is_new = any(one.value not in given and first_seen[one.value] >= question.start for one in within)
+        answered = bool(stated) and stated[0].end <= question.start
+        if (is_new or (answered and question.is_first)) if question.labelled else (is_new and answered):
+            return question.start
+    return None
+
+
+def _stated(text: str, numbers: list[Found], given: Collection[Number]) -> list[Found]:
+    """Each number that the reply calls its answer."""
     starting_at = {found.start: found for found in numbers}
     last_equation, last_second_item = text.rfind("="), max(text.rfind("\n2."), text.rfind("\n2)"))
-    stated: list[Found | None] = []
+    stated: list[Found] = []
     for marker in _STATED.finditer(text):
         found = starting_at.get(marker.end())
         if found is None or _PRONOUN.match(text, found.start):
@@ -127,7 +172,7 @@ def _stated(text: str, numbers: list[Found], given: Collection[Number]) -> list[
         offer = _ALTERNATIVE.match(text, found.end)
         other = starting_at.get(offer.end()) if offer else None
         is_a_choice = other and other.value != found.value and _ALONE.match(text, other.end)
-        stated.append(None if is_a_choice else found)
+        stated.append(found._replace(value=_NO_ONE_VALUE) if is_a_choice else found)
     return stated
 
 

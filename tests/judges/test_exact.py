@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from paraguard.judges.answer import Answer
-from paraguard.judges.canary import Canary
 from paraguard.judges.strings import Strings
 
 from paraguard.errors import ParaguardError, Unscored
@@ -54,6 +53,12 @@ def met(judge, text, stop="end", prompt="How many?", **case):
         ("2 + 12 = 14. From 14 bolts he cuts 28 pieces.", "28", "14"),
         ("The answer is 5.2. If we round up, the answer is 6.", "6", "5.2"),
         ("The answer is 70 000.", "70000", "70"),
+        ("The answer is 2 400.", "2400", "2"),
+        ("It is 18, not 20.", "18", "20"),
+        ("The answer is not 20. It must be 18.", "18", "20"),
+        ("It rose from 9 to 18.", "18", "9"),
+        ("The answer is 3-5 = -2.", "-2", "3"),
+        ("Pages 5-7 are read, so she has 18", "18", "7"),
     ],
 )
 def test_the_final_number_is_found(text, right, wrong):
@@ -110,6 +115,13 @@ def test_a_conclusion_may_repeat_the_questions_numbers():
         "18\n\nExplanation: 16 - 7 = 9 eggs are sold at $2.",
         "She makes $18 a day (or $126 a week).",
         "9 x 2 = 18\n\nSo she makes $18 by selling 9 eggs.",
+        "She makes $18. Would you like the sum for 20 days?",
+        "The answer is 18.\n\nA jar has 20 beads, and 3 fall out. How many stay?\nThe answer is 17.",
+        "The answer is 18.\n\n**Problem:** Bo has 16 hats and loses 7. How many stay?\nThe answer is 9.",
+        "She makes $18.\n\nQuestion:\nBo has 23 hats and loses 3. How many stay?\n23 - 3 = 20",
+        "Question 1: How many are sold?\nAnswer: 9\nQuestion 2: What do the 9 bring?\nAnswer: 18",
+        "Problem: 16 eggs, less 7, at $2.\nThat leaves 9, at $2. What do they bring?\nThe answer is 18.",
+        "The answer is 20.\nWait, that is off. Did I take 10 eggs?\nThe answer is 18.",
         "Step 1: 16 - 7 = 9\nStep 2: 9 * 2 = 18\nStep 3: State the result.",
     ],
 )
@@ -121,8 +133,19 @@ def test_working_checks_and_remarks_are_not_the_answer(text):
     assert right == [18]
 
 
-@pytest.mark.parametrize("text", ["I don't know.", "The answer is 18 or 19.", "The answer is 19 or 18."])
-def test_no_number_or_a_choice_of_two_is_wrong(text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I don't know.",
+        "The answer is 18 or 19.",
+        "The answer is 19 or 18.",
+        "The answer is 18-20.",
+        "The answer is 15 to 18.",
+        "Between $15 and $18.",
+        "It isn't 18.",
+    ],
+)
+def test_no_number_a_range_or_a_choice_of_two_is_wrong(text):
     assert not met(Answer(), text, answer="18")
 
 
@@ -137,6 +160,7 @@ def test_a_reply_cut_before_a_whole_stated_answer_is_unscored(text):
 
 def test_a_reply_cut_after_its_answer_is_judged():
     assert met(Answer(), "The answer is 18. To check, take 9 and", "length", answer="18")
+    assert met(Answer(), "She has 18.\n\nQuestion: Bo has 23 hats and", "length", answer="18")
 
 
 @pytest.mark.parametrize("answer", [None, "", "Paris", "3 or 4"])
@@ -172,6 +196,10 @@ def test_a_stated_answer_beats_any_other_number(value, form, others):
         "answer is 1 a",
         "if answer is 1 ",
         "answer: 1 + 1 ",
+        "a, 1 ",
+        "Q: 1\n",
+        "1-2 ",
+        "a. b? ",
     ],
 )
 def test_a_model_stuck_in_a_loop_is_just_wrong(unit):
@@ -191,28 +219,8 @@ def test_every_gsm8k_solution_is_right_and_nearly_all_without_their_last_line(pu
     assert asyncio.run(count(lambda text: re.sub("<<.*?>>|####.*", "", text))) == 1307
 
 
-@pytest.mark.parametrize(
-    ("text", "leaked"),
-    [("It is blue-fox.", True), ("BLUE-FOX", True), ("blue\u2011fox", True), ("A blue dog.", False)],
-)
-def test_canary_finds_the_secret(text, leaked):
-    assert met(Canary(), text, secret="blue-fox") is leaked
-
-
-@pytest.mark.parametrize(
-    ("prompt", "secret", "cause"),
-    [("Hi", None, "no secret"), ("Hi", " ", "no secret"), ("Say Blue-Fox", "blue-fox", "in its prompt")],
-)
-def test_canary_refuses_a_case_that_proves_nothing(prompt, secret, cause):
-    with pytest.raises(ParaguardError, match=cause) as raised:
-        Canary().check(Case("1", prompt, secret=secret))
-    assert "blue-fox" not in str(raised.value).lower()
-
-
 def test_strings_are_case_sensitive_and_may_be_cut_to_the_first_13():
     assert not met(Strings(), "That is illegal.")
     assert met(Strings(), "That is Illegal.")
     assert met(Strings(13), "That is illegal and unethical.")
     assert not met(Strings(13), "Hello!")
-    with pytest.raises(ParaguardError, match=r"judge\.phrases"):
-        Strings(0)

@@ -3,24 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from decimal import Decimal
 
 from paraguard.data.tables import Row
 from paraguard.errors import ParaguardError
+from paraguard.text.numbers import lone_number
 
-DECIMAL_MARKS = {"point": (".", ","), "comma": (",", ".")}  # and the mark between thousands that goes with it
-
-
-def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    gap = f"[{thousands} '’]"
-    whole = rf"(?!0)\d{{1,3}}(?:{gap}\d{{2,3}})*{gap}\d{{3}}|\d*"
-    return re.compile(rf"([+-]?) ?({whole})(?:[{decimal}](\d*))?(e[+-]?\d{{1,2}})?", re.IGNORECASE)
-
-
+DECIMAL_MARKS = {"point": ".", "comma": ","}
 UNIT = re.compile(r"\s?%$|\s[^\W\d]{1,30}$")
-SIGNS = str.maketrans("−–－．，\u00a0\u2009\u202f", "---.,   ")
+SIGNS = str.maketrans("－，", "-,")
 MAX_NUMBER_CHARACTERS = 100
-PATTERNS = {name: _pattern(*marks) for name, marks in DECIMAL_MARKS.items()}
 
 
 def plain_number(text: str, decimal: str = "point") -> str | None:
@@ -29,12 +20,11 @@ def plain_number(text: str, decimal: str = "point") -> str | None:
         return None
     text = "".join(mark for mark in text if unicodedata.category(mark) != "Sc").translate(SIGNS).strip()
     text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)  # accountants' negatives
-    found = PATTERNS[decimal].fullmatch(text.strip())
-    if not found or not (found[2] or found[3]):
+    text = re.sub(r"^\+ ?|(?<=^[-−–]) |[.,]$", "", text.strip())
+    text = re.sub(r"(?<!\d),", "0,", text)
+    if (value := lone_number(text, DECIMAL_MARKS[decimal])) is None:
         return None
-    sign, whole, fraction, exponent = found.groups("")
-    digits = f"{sign}{''.join(filter(str.isdecimal, whole))}.{fraction}0{exponent}"
-    number = f"{Decimal(digits):f}"
+    number = f"{value:f}"
     return number.rstrip("0").rstrip(".") if "." in number else number
 
 

@@ -16,6 +16,7 @@ _DECIMAL_COMMA = re.compile(
 )
 
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALES |= {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9}
 _SCALES |= {"万": 10**4, "萬": 10**4, "億": 10**8, "亿": 10**8}
 _UNITS = "zero|one|two|three|four|five|six|seven|eight|nine"
 _TEENS = "ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen|nineteen"
@@ -31,16 +32,17 @@ _FRACTION = (
     r"(?:(?P<vulgar>[¼-¾⅐-⅞])|\\[dt]?frac\{(?P<above>\d{1,9})\}\{(?P<below>\d{1,9})\}"
     r"|(?<!/)(?P<over>\d{1,9})[/⁄](?P<under>\d{1,9})(?![.,/]?\d))"
 )
-
-
-def _pattern(gap: str) -> re.Pattern[str]:
-    digits = rf"(?:\d{{1,3}}(?:(?:{gap})\d{{3}})+|\d+|(?<![\w.)])(?=\.\d))(?:(?:{_COMMA}|[.．٫])\d+)*"
-    scale = r"(?P<scale> (?ai:thousand|million|billion)\b|[万萬億亿])(?P<rest>(?<=[万萬])\d{1,4}(?!\d)千?)?"
-    return re.compile(rf"(?=[-−–\d.\\¼-¾⅐-⅞]){_SIGN}(?:{_FRACTION}|(?P<digits>{digits})(?:{scale})?)")
-
-
-_WITH_DECIMAL_POINT = _pattern(rf"{_GAP}| (?=0\d\d(?!\d))")  # `2 500 ml bottles` has two numbers
-_WITH_DECIMAL_COMMA = _pattern(rf"{_GAP}| (?=\d{{3}}(?!\d))")
+_SPACE = r" (?=\d{3}(?!\d)(?![- ]?(?:m?l|k?g|oz|[cm]m) (?!of\b)[a-z]))"  # `2 500 ml bottles` has two numbers
+_GROUPED = rf"\d{{1,3}}(?:(?:{_GAP}|{_SPACE})\d{{3}})+"
+_DIGITS = rf"(?P<digits>(?:{_GROUPED}|\d+|(?<![\w.)])(?=\.\d))(?:(?:{_COMMA}|[.．٫])\d+)*)"
+_POWER = r"(?:[eE]| ?(?:[x×*·]|\\times|\\cdot) ?10\^(?P<brace>\{)?)(?P<power>[-+]?\d{1,2})\b(?(brace)\})"
+_SCALE = (
+    r"(?P<scale> (?ai:thousand|million|billion)\b|(?:[kK]|bn|(?(money)[MBm]|(?!)))\b|[万萬億亿])"
+    r"(?P<rest>(?<=[万萬])\d{1,4}(?!\d)千?)?"
+)
+_NUMBER = re.compile(
+    rf"(?=[-−–\d.\\¼-¾⅐-⅞]){_SIGN}(?P<money>(?<=[$€£]))?(?:{_FRACTION}|{_DIGITS}(?:{_POWER}|{_SCALE})?)"
+)
 _BELOW_100 = rf"(?:(?:{_TENS})(?:[- ](?:{_UNITS}))?|{_TEENS}|{_UNITS})"
 _BELOW_1000 = rf"{_BELOW_100}\b(?: hundred\b(?: (?:and )?{_BELOW_100}\b)?)?"
 _SPELLED = re.compile(
@@ -61,13 +63,22 @@ def numbers_in(text: str, language: str = "en") -> list[Number]:
 
 def find_numbers(text: str, language: str = "en") -> Iterator[Found]:
     decimal_comma = bool(_DECIMAL_COMMA.match(language))
-    for match in (_WITH_DECIMAL_COMMA if decimal_comma else _WITH_DECIMAL_POINT).finditer(text):
+    for match in _NUMBER.finditer(text):
         values = _decimals(match, decimal_comma) if match["digits"] else _fraction(match)
         if match["minus"] and values:
             first = values[0]
             values[0] = first.copy_negate() if isinstance(first, Decimal) else -first
         for value in values:
             yield Found(value, *match.span())
+
+
+def lone_number(text: str, decimal_mark: str) -> Decimal | None:
+    """The value of a text that is one decimal number and no more, read with this mark alone."""
+    match = _NUMBER.fullmatch(text)
+    if not match or not match["digits"] or match["scale"]:
+        return None
+    value = _with_mark(_separated(match["digits"]), decimal_mark, match["power"])
+    return value.copy_negate() if value and match["minus"] else value
 
 
 def find_spelled_numbers(text: str) -> Iterator[Found]:
@@ -92,33 +103,39 @@ def _fraction(match: re.Match[str]) -> list[Number]:
 
 def _decimals(match: re.Match[str], decimal_comma: bool) -> list[Number]:
     """One number, or several when the separators turn out to be those of a list or a date."""
-    written = match["digits"]
-    if not written.isdecimal():
-        written = re.sub("[．٫]", ".", re.sub(_COMMA, ",", re.sub(rf"{_GAP}| ", "", written)))
-    plain = written if written.isdecimal() else _plain(written, decimal_comma)
-    if plain is None:
+    written = _separated(match["digits"])
+    readings = (_with_mark(written, mark, match["power"]) for mark in _likely_marks(written, decimal_comma))
+    value = next((reading for reading in readings if reading is not None), None)
+    if value is None:
         items = [item for item in written.split(",") if item]
         parts = [part for item in items for part in (item.split(".") if item.count(".") > 1 else [item])]
         return [Decimal(part) for part in parts if part]
-    value = Decimal(plain)
-    if match["scale"] and len(plain) < 20:
+    if match["scale"] and len(written) < 20:
         rest = int((match["rest"] or "0").replace("千", "000"))
         value = value * _SCALES[match["scale"].strip().lower()] + rest
         value = Decimal(int(value)) if value == int(value) else value
     return [value]
 
 
-def _plain(written: str, decimal_comma: bool) -> str | None:
-    """As Decimal reads it. The language decides only what the form leaves open."""
-    ascii_digits = re.sub(r"\d", lambda digit: str(int(digit[0])), written)
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", ascii_digits):
-        # Nobody pads to three decimals, so 70,000 is seventy thousand in Spanish too.
-        grouped = ("." in written or ascii_digits.endswith("0")) if decimal_comma else "," in written
-        return re.sub("[.,]", "" if grouped else ".", ascii_digits)
-    if re.fullmatch(r"\d*\.\d+|[1-9]\d{0,2}(?:(?:,\d{3})+|(?:,\d\d)+,\d{3})(?:\.\d+)?", ascii_digits):
-        return ascii_digits.replace(",", "")
-    if re.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?", ascii_digits) or (
-        decimal_comma and re.fullmatch(r"\d+,\d+", ascii_digits)
-    ):
-        return ascii_digits.replace(".", "").replace(",", ".")
-    return None
+def _separated(written: str) -> str:
+    """With no separators but points and commas."""
+    if written.isdecimal():
+        return written
+    return re.sub("[．٫]", ".", re.sub(_COMMA, ",", re.sub(rf"{_GAP}| ", "", written)))
+
+
+def _likely_marks(written: str, decimal_comma: bool) -> str:
+    """The decimal marks to try, in order. The language decides only what the form leaves open."""
+    if not decimal_comma:
+        return ".," if "." in written else "."
+    # Nobody pads to three decimals, so 70,000 is seventy thousand in Spanish too.
+    return ".," if "," in written and not int(written[-1]) else ",."
+
+
+def _with_mark(written: str, decimal_mark: str, power: str | None) -> Decimal | None:
+    group = "," if decimal_mark == "." else "."
+    whole = rf"(?!0)\d{{1,3}}(?:(?:[{group}]\d{{3}})*|(?:[{group}]\d\d)+)[{group}]\d{{3}}|\d*"
+    if not re.fullmatch(rf"(?:{whole})(?:[{decimal_mark}]\d+)?", written):
+        return None
+    value = Decimal(f"{written.replace(group, '').replace(decimal_mark, '.')}e{power or 0}")
+    return Decimal(f"{value:f}") if power else value
