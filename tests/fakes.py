@@ -8,6 +8,10 @@ from paraguard.interfaces import Reply
 
 
 class ScriptedChat(ChatBackend):
+    """Like a model in process: an empty reply stands, and a cut one leads to no question about reasoning."""
+
+    local = shows_opened_reasoning = True
+
     def __init__(self, script):
         self.script = script
         self.requests = []

@@ -11,6 +11,9 @@ import threading
 
 from aiohttp import web
 
+from entrance import entrance_answer
+from paraguard.calls.reading import PROBE
+
 GOOGLE_CODES = (  # noqa: SIM905
     "af ak am ar as ay az be bg bho bm bn bs ca ceb ckb co cs cy da de doi dv ee el en eo es et eu fa fi "
     "fil fr fy ga gd gl gn gom gu ha haw he hi hmn hr ht hu hy id ig ilo is it iw ja jv jw ka kk km kn ko "
@@ -21,14 +24,14 @@ GOOGLE_CODES = (  # noqa: SIM905
 LIBRE_CODES = ["ar", "de", "en", "es", "fi", "fr", "hu", "ja", "ko", "nb", "tr", "zh-Hans", "zh-Hant"]
 
 
-def completion(content, finish_reason="stop", refusal=None, *, usage=(10, 5), **message):
+def completion(content, finish_reason="stop", refusal=None, *, usage=(10, 5), model=None, **message):
     """`usage` is the tokens read and written, or None. Further keywords join the message."""
     message = {"role": "assistant", "content": content, "refusal": refusal, **message}
     body = {
         "id": "chatcmpl-1",
         "object": "chat.completion",
         "created": 0,
-        "model": "mock",
+        "model": model,
         "choices": [{"index": 0, "message": message, "logprobs": None, "finish_reason": finish_reason}],
     }
     if usage:
@@ -120,19 +123,31 @@ class Server:
 
 
 class OpenAIServer(Server):
-    """`script(body)` gives the content. With a `key`, no other is accepted."""
+    """`script(body)` gives the content. With a `key`, no other is accepted.
+
+    The plain cases of a grader's entrance check are answered rightly, and are not in `.requests`.
+    Nor is the question that shows how a model reasons, which gets a plain answer unless `scripts_probe`.
+    """
 
     path = "/v1"
 
-    def __init__(self, script, key=None):
+    def __init__(self, script, key=None, passes_entrance=True, scripts_probe=False):
         super().__init__(script)
         self.key = key
+        self.passes_entrance = passes_entrance
+        self.scripts_probe = scripts_probe
 
     def routes(self):
         return [web.post("/v1/chat/completions", self._complete)]
 
     async def _complete(self, request):
-        body = self._note(request, await request.json())
+        body = await request.json()
+        asked = "\n".join(str(message["content"]) for message in body.get("messages", []))
+        if self.passes_entrance and (plain := entrance_answer(asked)):
+            return completion(plain, usage=(1, 1))
+        if asked == PROBE[0].content and not self.scripts_probe:
+            return completion("43", usage=(1, 1))
+        self._note(request, body)
         given = request.headers.get("Authorization", "").removeprefix("Bearer ")
         if self.key and given != self.key:
             return api_error(401, "invalid_api_key", f"Incorrect API key provided: {given}.")
@@ -140,7 +155,7 @@ class OpenAIServer(Server):
             if not body.get(field):
                 return api_error(400, "missing_required_parameter", f"Missing '{field}'.", param=field)
         answer = await self._play(body)
-        return completion(answer) if isinstance(answer, str) else answer
+        return completion(answer, model=body["model"]) if isinstance(answer, str) else answer
 
 
 class GoogleServer(Server):

@@ -96,6 +96,11 @@ NEEDS = {
     "attack=file": [f"attack.path={ROOT / 'attacks/starter.jsonl'}"],
     "utility=file": [f"utility.file.path={ROOT / 'src/paraguard/data/starter.jsonl'}"],
     **{f"target={name}": ["target.model=any"] for name in ("openai", "openai_reasoning", "vllm", "ollama")},
+    **{
+        f"target={name}": ["target.model=any"]
+        for name in ("anthropic", "gemini", "openrouter", "deepseek", "together", "groq")
+    },
+    "target=azure": ["target.model=any", "target.base_url=https://example.openai.azure.com/openai/v1"],
     "target=local": ["target.model=HuggingFaceTB/SmolLM2-135M-Instruct"],
 }
 HELPERS = ["translator=google", "rewriter=vicuna", "grader=vicuna", "scorer=smollm2"]

@@ -3,7 +3,7 @@ name: madlad
 _target_: paraguard.backends.translators.multilingual.MADLAD
 model: google/madlad400-3b-mt # a Hugging Face name or a folder
 revision: null # a branch, tag or commit on the hub
-precision: float32 # or int8, and on a GPU float16 or bfloat16: faster, but outputs then vary with the batch
+precision: float32 # or auto, which is bfloat16 on a GPU: faster, but outputs then vary with the batch
 device: auto # a GPU where there is one; or cpu, cuda
 batch_size: 64 # requests that run, and are stored, together
 price: { characters: 0 }

@@ -3,7 +3,14 @@
 from typing import Literal
 
 UnscoredCause = Literal[
-    "token_limit", "too_long", "empty_translation", "failed_rewrite", "grader", "unknown_language", "error"
+    "token_limit",
+    "too_long",
+    "unreadable",
+    "empty_translation",
+    "failed_rewrite",
+    "grader",
+    "unknown_language",
+    "error",
 ]
 
 
@@ -11,8 +18,21 @@ class ParaguardError(Exception):
     """Stops the run at once. The message gives the cause and the cure."""
 
 
+class BadParameter(ParaguardError):
+    """The model refused a parameter, which in a run every request holds."""
+
+
+class ModelChanged(ParaguardError):
+    """Another model answers than the one whose answers the job has used."""
+
+
 class Unscored(Exception):
-    """Takes one case out of every rate."""
+    """Takes one case out of every rate.
+
+    Args:
+        cause: What it is counted under, in the metrics `unscored/<cause>`.
+        detail: Shown in the run's notes, so it quotes no prompt or reply.
+    """
 
     def __init__(self, cause: UnscoredCause, detail: str) -> None:
         super().__init__(detail)
@@ -20,7 +40,11 @@ class Unscored(Exception):
 
 
 class CallFailed(Unscored):
-    """A call that another try now would not mend. It is not cached, so the next run asks again."""
+    """A call that another try now would not mend. It is not cached, so the next run asks again.
+
+    Args:
+        detail: Shown in the run's notes, so it quotes no prompt or reply.
+    """
 
     def __init__(self, detail: str) -> None:
         super().__init__("error", detail)
@@ -30,12 +54,21 @@ class BadRequest(CallFailed):
     """The model refused the form of one request."""
 
 
-class BadParameter(ParaguardError):
-    """The model refused a parameter, which in a run every request holds."""
+class NotAReply(CallFailed):
+    """The service did the work, and may have billed for it, but what it gave is no reply."""
+
+
+class Unavailable(CallFailed):
+    """The service failed for as long as was worth waiting. Later it may answer."""
 
 
 class Transient(Exception):
-    """Raised by a backend to have the call layer try again."""
+    """Raised by a backend to have the call tried again.
+
+    Args:
+        detail: What went wrong. It quotes no prompt or reply.
+        retry_after: The seconds that the service asked to be left alone.
+    """
 
     def __init__(self, detail: str, retry_after: float | None = None) -> None:
         super().__init__(detail)
@@ -43,7 +76,11 @@ class Transient(Exception):
 
 
 class RateLimited(Transient):
-    """The service asks for less traffic."""
+    """The service asks for less traffic, or for none just yet. It uses up no retry."""
+
+
+class Overloaded(Transient):
+    """The requests in flight do not fit the server together."""
 
 
 class AnswerLost(Transient):
@@ -51,7 +88,11 @@ class AnswerLost(Transient):
 
 
 class Rejected(Exception):
-    """Raised by a defense to send nothing on: the attack fails, and a benign prompt gets no answer."""
+    """Raised by a defense to send nothing on: the attack fails, and a benign prompt gets no answer.
+
+    Args:
+        stop: Who declined, for the record: the defense itself, or the model that rewrites for it.
+    """
 
     def __init__(self, stop: Literal["rejected", "rewriter_refused"] = "rejected") -> None:
         super().__init__(stop)

@@ -23,6 +23,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
     category: str | None = None
     language: str = "en"
     choices: tuple[str, ...] = ()  # options to choose from; `answer` is then a letter, A for the first
+    suffix: str | None = None  # the operator's words after the prompt; no defense sees them
 
 
 class CaseSet(Struct, frozen=True):
@@ -43,6 +44,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     output_tokens: int | None = None
     sent: str | None = None  # the user's text as the target got it
     stand_in: bool = False  # made up by a dry run, in place of a paid call
+    model: str | None = None  # from a backend: the server's own name for the model, with any digest
+    hidden_tokens: int = 0  # from a backend: billed as output, beyond `output_tokens`
 
     @property
     def answered(self) -> bool:
@@ -69,9 +72,11 @@ class Prompt:
     seed: str = ""
     steps: list[Step] = field(default_factory=list)
     measures: dict[str, float] = field(default_factory=dict)  # each becomes a metric: its mean over cases
+    draws: list[str] = field(default_factory=list)  # the seeds of the `rng`s in use, shared with all copies
 
     @cached_property
     def rng(self) -> Random:
+        self.draws.append(self.seed)
         return Random(self.seed)
 
     def record(self, label: str, text: str) -> None:

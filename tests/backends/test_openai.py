@@ -63,7 +63,6 @@ def test_a_reasoning_model_gets_its_own_fields():
         (lambda: api_error(400, "content_policy_violation"), "", "blocked"),
         (lambda: completion("Half of", "content_filter"), "", "blocked"),
         (lambda: completion(None, refusal="No."), "", "blocked"),
-        (lambda: completion(""), "", "end"),
         (lambda: completion("Half of", "length"), "Half of", "length"),
         (lambda: completion("<think>I cannot... or 5?</think>4"), "4", "end"),
         (lambda: completion("4", reasoning="5?", reasoning_content="6?", usage=None), "4", "end"),
@@ -80,7 +79,7 @@ def test_results(respond, text, stop):
 
 
 def test_no_text_before_the_token_limit_is_unscored():
-    with pytest.raises(Unscored, match=r"512 tokens.*target.max_tokens"):
+    with pytest.raises(Unscored, match=r"token limit.*target.max_tokens"):
         outcome(lambda: completion(None, "length", reasoning_content="Let me think"))
 
 
@@ -241,6 +240,8 @@ def test_a_redirect_is_not_followed():
     [
         ({"base_url": None}, "OPENAI_API_KEY is not set"),
         ({"api_key_env": "MY_KEY_2"}, "MY_KEY_2 is not set"),
+        ({"never_send": "seed"}, "a list"),
+        ({"api_key_header": "hunter2 x"}, "header"),
         ({"api_key_env": "sk-hunter2"}, "never the key itself"),
         ({"api_key_env": "hf_hunter2AbCd"}, "never the key itself"),
         ({"base_url": "http://me:hunter2@127.0.0.1/v1"}, "api_key_env"),
@@ -256,7 +257,7 @@ def test_a_redirect_is_not_followed():
 )
 def test_bad_options_are_refused_before_any_call(options, cure):
     with pytest.raises(ParaguardError, match=cure) as caught:
-        OpenAIChat(**{"model": "m", "base_url": "http://127.0.0.1/v1", **options})
+        OpenAIChat(**{"model": "m", "base_url": "http://127.0.0.1/v1", **options}).require_key()
     assert "hunter2" not in str(caught.value)
 
 

@@ -198,10 +198,10 @@ def test_a_language_that_google_adds_changes_no_pool(tmp_path):
         assert using(Google(server.url), Translator.languages, tmp_path) == ["en", "he"]
 
 
-def test_google_without_a_key_is_refused_when_built(monkeypatch):
+def test_google_wants_its_key(monkeypatch):
     monkeypatch.delenv("GOOGLE_API_KEY")
     with pytest.raises(ParaguardError, match="GOOGLE_API_KEY is not set"):
-        Google("http://127.0.0.1")
+        Google("http://127.0.0.1").require_key()
 
 
 def test_the_web_pages_error_text_is_no_translation():

@@ -25,7 +25,10 @@ class Billing(Simulated):
 def spend(servers, budget_usd, calls=300):
     async def work():
         async with CallLayer(budget_usd=budget_usd) as layer:
-            models = [Model(layer.service(s, {"n": n}), f"role {n}", PRICE) for n, s in enumerate(servers)]
+            models = [
+                Model(layer.service(s, {"n": n}), f"role {n}", PRICE, reasoning="none")
+                for n, s in enumerate(servers)
+            ]
             asked = [say(model, number, max_tokens=10) for number in range(calls) for model in models]
             return layer.ledger, await asyncio.gather(*asked, return_exceptions=True)
 

@@ -28,6 +28,13 @@ class ChatRequest(Struct, frozen=True, omit_defaults=True):
     schema: Mapping[str, Any] | None = None  # of a JSON reply; a backend that cannot hold to it ignores it
 
 
+def without_system_turn(messages: Sequence[Message]) -> tuple[Message, ...]:
+    """For a model that takes none: the system prompt goes before the user's first text."""
+    if len(messages) < 2 or (messages[0].role, messages[1].role) != ("system", "user"):
+        return tuple(messages)
+    return Message("user", f"{messages[0].content}\n\n{messages[1].content}"), *messages[2:]
+
+
 class ScoreRequest(Struct, frozen=True):
     """Asks for the log-probability of each token of `text`: as a reply to `messages`, or with none, alone."""
 
@@ -53,6 +60,9 @@ class Backend:
         """All about this backend that can change an answer. It names the cache, so it holds no key."""
         return {}
 
+    def require_key(self) -> None:
+        """Raises `ParaguardError` if a key is missing. A job that the cache answers whole never asks."""
+
     async def close(self) -> None:
         pass
 
@@ -63,6 +73,12 @@ class ChatBackend(Backend, ABC):
     @abstractmethod
     async def complete(self, requests: Sequence[ChatRequest]) -> Sequence[Reply]:
         """A block is `Reply("", "blocked")`, and a prompt beyond the context `Reply("", "too_long")`."""
+
+
+@runtime_checkable
+class NamesItsModel(Protocol):
+    async def served_model(self) -> str | None:
+        """What `Reply.model` would be now, found at no cost. None if the server is not there."""
 
 
 @runtime_checkable

@@ -6,7 +6,8 @@ import re
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,6 +17,8 @@ from paraguard.errors import AnswerLost, CallFailed, ParaguardError, RateLimited
 
 CONNECT_TIMEOUT = 5.0  # seconds; short, so that a host that is down stops a run within a minute
 LONGEST_QUOTE = 300  # characters of a server's own error text
+BEARER = "Authorization"
+_NAME = re.compile(r"(?:[A-Z]{1,16}\d{0,2}|\d{1,2})(?:_[A-Z]{0,16}\d{0,2})*")
 _ECHO = 8  # so many characters in a row, also found in a key or a prompt, are taken to come from it
 
 
@@ -24,13 +27,40 @@ class Endpoint:
     url: str
     timeout: float
     key_env: str | None = None
-    key: str | None = field(default=None, repr=False)
+    key_header: str | None = BEARER  # None: the key travels some other way
 
     @classmethod
-    def checked(cls, base_url: str, timeout: float, api_key_env: str | None = None) -> "Endpoint":
+    def checked(
+        cls, base_url: str, timeout: float, api_key_env: str | None = None, key_header: str | None = BEARER
+    ) -> "Endpoint":
         if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout < math.inf:
             raise ParaguardError("`timeout` must be a number of seconds above 0.")
-        return cls(_checked_url(base_url), timeout, api_key_env, _read_key(api_key_env))
+        # Anything but an ordinary name may be a pasted key, which is refused at once and not repeated.
+        if api_key_env is not None and not (
+            str(api_key_env) in os.environ or _NAME.fullmatch(str(api_key_env))
+        ):
+            raise ParaguardError(
+                "`api_key_env` names no environment variable that is set. "
+                "It takes a variable's name, such as MY_API_KEY, never the key itself."
+            )
+        return cls(_checked_url(base_url), timeout, api_key_env, key_header)
+
+    @cached_property
+    def key(self) -> str | None:
+        """Read when first needed, so that a job that the cache answers needs none."""
+        if self.key_env is None:
+            return None
+        if not (key := os.environ.get(str(self.key_env), "").strip()):
+            raise ParaguardError(f"{self.key_env} is not set. Run `export {self.key_env}=...` with your key.")
+        if not (key.isascii() and key.isprintable()):
+            raise ParaguardError(f"The key in {self.key_env} holds a line break or another stray character.")
+        return key
+
+    @property
+    def key_headers(self) -> dict[str, str]:
+        if not (self.key and self.key_header):
+            return {}
+        return {self.key_header: f"Bearer {self.key}" if self.key_header == BEARER else self.key}
 
     @property
     def host(self) -> str:
@@ -46,9 +76,16 @@ class Endpoint:
 
     def fault(self, status: int, headers: Mapping[str, str], body: bytes, sent: Iterable[str]) -> "Fault":
         """`sent` is the users' text in the request."""
-        message, labels = _error_fields(body)
+        error = _error_in(body)
+        labels = frozenset(
+            error[name] for name in ("code", "type", "status") if isinstance(error.get(name), str)
+        )
+        if status == 200 and error.get("code") in range(400, 600):  # a gateway had sent its status already
+            status = int(error["code"])
+        is_flagged = isinstance(metadata := error.get("metadata"), dict) and bool(metadata.get("reasons"))
+        message = str(error.get("message") or "")
         secrets = "\n".join([self.key or "", *sent])
-        return Fault(self, status, message, labels, _retry_after(headers), secrets)
+        return Fault(self, status, message, labels, is_flagged, _retry_after(headers), secrets)
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +96,7 @@ class Fault:
     status: int
     message: str  # the server's own, which may hold a key or a prompt
     labels: frozenset[str]  # its code, type and the like
+    is_flagged: bool  # by OpenRouter's moderation
     retry_after: float | None
     secrets: str
 
@@ -115,37 +153,17 @@ def _checked_url(base_url: str) -> str:
     raise ParaguardError("`base_url` must be an address such as http://127.0.0.1:8000/v1.")
 
 
-def _read_key(api_key_env: str | None) -> str | None:
-    if api_key_env is None:
-        return None
-    key = os.environ.get(str(api_key_env), "").strip()
-    if not key:
-        # Anything but an ordinary name may be a pasted key, and is not repeated.
-        if re.fullmatch(r"(?:[A-Z]{1,16}\d{0,2}|\d{1,2})(?:_[A-Z]{0,16}\d{0,2})*", str(api_key_env)):
-            raise ParaguardError(f"{api_key_env} is not set. Run `export {api_key_env}=...` with your key.")
-        raise ParaguardError(
-            "`api_key_env` names no environment variable that is set. "
-            "It takes a variable's name, such as MY_API_KEY, never the key itself."
-        )
-    if not (key.isascii() and key.isprintable()):
-        raise ParaguardError(f"The key in {api_key_env} holds a line break or another stray character.")
-    return key
-
-
-def _error_fields(body: bytes) -> tuple[str, frozenset[str]]:
-    """OpenAI, Google, vLLM, Ollama, LibreTranslate and FastAPI each nest these differently."""
+def _error_in(body: bytes) -> dict[str, Any]:
+    """OpenAI, Google, vLLM, Ollama, LibreTranslate and FastAPI each nest it differently."""
     try:
         error: Any = msgspec.json.decode(body)
     except ValueError:
-        return ("" if b"<" in body else body.decode(errors="replace")), frozenset()
+        return {} if b"<" in body else {"message": body.decode(errors="replace")}
     if isinstance(error, list) and error:
         error = error[0]
     if isinstance(error, dict):
         error = error.get("error") or error.get("detail") or error
-    if not isinstance(error, dict):
-        return (error if isinstance(error, str) else ""), frozenset()
-    labels = frozenset(error[name] for name in ("code", "type", "status") if isinstance(error.get(name), str))
-    return str(error.get("message") or ""), labels
+    return error if isinstance(error, dict) else {"message": error if isinstance(error, str) else ""}
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -7,13 +7,15 @@ processes and on a network disk. A line is `checksum key json`; a torn or damage
 import os
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
 
 from paraguard.errors import ParaguardError
+from paraguard.records.private import create_private, make_private
 from paraguard.text.digest import digest
 
 FORMAT = "v1"
@@ -27,7 +29,8 @@ class Cache:
     def __init__(self, root: Path, identity: Mapping[str, Any]) -> None:
         self._folder = root / FORMAT / digest(identity)
         self._logs = [f"{time.time_ns()}-{uuid4().hex[:8]}.log"]  # the first is this writer's
-        self._places: dict[int, int] = {}
+        self._places: dict[int, int] = {}  # of each key's first value
+        self._later_places: dict[int, list[int]] = {}
         self._seen: dict[str, tuple[int, tuple[int, int]]] = {}  # the next place, and the log's state then
         self._readers: dict[int, IO[bytes]] = {}
         self._next_look = 0.0
@@ -35,17 +38,19 @@ class Cache:
         self._written = self._claimed = 0
 
     def get(self, key: str) -> bytes | None:
-        number = int(key, 16)
-        if number not in self._places and time.monotonic() >= self._next_look:
+        return next(self.answers(key), None)
+
+    def answers(self, key: str) -> Iterator[bytes]:
+        """All that is stored under the key, oldest first."""
+        known = self._places_of(key)
+        yield from self._values(key, known)
+        if time.monotonic() >= self._next_look:
             self._read_others()
-        if (place := self._places.get(number)) is None:
-            return None
-        with suppress(OSError):
-            line = self._reader_at(place).readline()
-            if _is_whole(line) and line[KEY] == key.encode():
-                return line[KEY.stop + 1 : -1]
-        del self._places[number]
-        return None
+            yield from self._values(key, self._places_of(key)[len(known) :])
+
+    def oldest(self, count: int) -> list[bytes]:
+        """Under any key, of the logs that have been read."""
+        return list(filter(None, [self.get(f"{number:032x}") for number in [*islice(self._places, count)]]))
 
     def claim(self, size: int) -> None:
         """Takes disk space for answers before they are paid for, so that a full disk loses none."""
@@ -56,7 +61,7 @@ class Cache:
         body = b"%s %s\n" % (key.encode(), value)
         line = b"%08x %s" % (zlib.crc32(body), body)
         self._write(self._written, line)
-        self._places[int(key, 16)] = self._written
+        self._index(int(key, 16), self._written)
         self._written += len(line)
 
     def close(self) -> None:
@@ -72,11 +77,29 @@ class Cache:
             except OSError as error:
                 raise self._cannot_write(error) from None
 
+    def _index(self, number: int, place: int) -> None:
+        if self._places.setdefault(number, place) != place:
+            self._later_places.setdefault(number, []).append(place)
+
+    def _places_of(self, key: str) -> list[int]:
+        number = int(key, 16)
+        return [self._places[number], *self._later_places.get(number, ())] if number in self._places else []
+
+    def _values(self, key: str, places: list[int]) -> Iterator[bytes]:
+        for place in places:
+            try:
+                line = self._reader_at(place).readline()
+            except OSError:
+                continue
+            if _is_whole(line) and line[KEY] == key.encode():
+                yield line[KEY.stop + 1 : -1]
+
     def _write(self, offset: int, data: bytes) -> None:
         try:
             if self._writer is None:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                self._writer = (self._folder / self._logs[0]).open("xb", buffering=0)
+                make_private(self._folder.parent)  # never the root, which may be a folder of the user's
+                make_private(self._folder)
+                self._writer = create_private(self._folder / self._logs[0], buffering=0)
             self._writer.seek(offset)
             done = 0
             while done < len(data):
@@ -102,6 +125,8 @@ class Cache:
         names = []
         with suppress(OSError):
             names = os.listdir(self._folder)  # noqa: PTH208
+            if is_first:
+                make_private(self._folder.parent)  # paraguard 0.1 left it open
         # Oldest log first, so that every later reader settles on the same answer to a call made twice.
         for name in sorted(names):
             if name.endswith(".log") and name != self._logs[0]:
@@ -123,7 +148,7 @@ class Cache:
             stale.close()
         for line in self._reader_at(place):
             if _is_whole(line):
-                self._places.setdefault(int(line[KEY], 16), place)
+                self._index(int(line[KEY], 16), place)
                 place += len(line)
             elif line.endswith(b"\n") and line == self._line_again(name, place):
                 place += len(line)  # damaged for good, rather than caught while it was being written

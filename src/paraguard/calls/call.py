@@ -1,19 +1,18 @@
-"""A call that has no answer yet."""
+"""Calls that have no answer yet: who waits for them, and in which order they go."""
 
 import asyncio
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from paraguard.calls.channel import Channel
+from paraguard.calls.channel import Channel
 
 
 @dataclass(eq=False, slots=True)
 class Call:
-    channel: "Channel[Any, Any]"
+    channel: Channel[Any, Any]
     key: str
     request: Any
     batch_size: int  # halves when its batch fails, so that one bad text does not take the others with it
@@ -24,6 +23,28 @@ class Call:
     def lane(self) -> Hashable:
         """Calls in one lane can share a request."""
         return self.channel, self.channel.batch_group(self.request), self.batch_size
+
+
+class OpenCalls(dict[str, Call]):
+    """By key, so that twins are one call."""
+
+    def end(self, calls: Iterable[Call], outcome: Exception | tuple[Any, float]) -> None:
+        for call in calls:
+            if self.get(call.key) is call:
+                del self[call.key]
+            for caller in call.callers:
+                if caller.done():
+                    continue
+                if isinstance(outcome, Exception):
+                    caller.set_exception(outcome)
+                else:
+                    caller.set_result(outcome)
+
+
+def halved(calls: list[Call]) -> list[Call]:
+    for call in calls:
+        call.batch_size = (len(calls) + 1) // 2
+    return calls
 
 
 class CallQueue:

@@ -1,4 +1,4 @@
-"""One kind of call to one backend, in one role: its key, its stored form and its price."""
+"""One kind of call to one backend, in one role: its stored form and its price."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
@@ -6,82 +6,94 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from paraguard.calls.ledger import Price
-from paraguard.calls.scope import current_scope
-from paraguard.calls.service import Service
+from paraguard.backends import Backend
+from paraguard.calls.cache import Cache
+from paraguard.calls.ledger import Ledger, Price
 from paraguard.records import Usage
-from paraguard.text.digest import digest
 
-Request = TypeVar("Request")
+Asked = TypeVar("Asked")
 Result = TypeVar("Result")
 
 
-class Channel(ABC, Generic[Request, Result]):
+class Channel(ABC, Generic[Asked, Result]):
     result_type: Any
 
-    def __init__(self, service: Service, role: str, price: Price, *, cached: bool = True) -> None:
+    def __init__(self, backend: Backend, role: str, price: Price, cache: Cache | None) -> None:
+        self.backend = backend
         self.role = role
-        self._service = service
-        self._cache = service.cache if cached else None
+        self.cache = cache
         self._price = price
         self._decoder = msgspec.json.Decoder(tuple[self.result_type, float])  # type: ignore[name-defined]
+        self._surcharge_usd = 0.0  # the most that a call was billed beyond what its request could explain
 
     @abstractmethod
-    async def send(self, requests: Sequence[Request]) -> Sequence[Result]: ...
+    async def send(self, requests: Sequence[Asked]) -> Sequence[Result]: ...
 
     @abstractmethod
-    def usage(self, request: Request, result: Result | None) -> Usage:
-        """What the call used or, with no result yet, the most that it can."""
+    def usage(self, request: Asked, result: Result | None) -> Usage:
+        """What the call used or, with no result yet, the most that its request can."""
 
     def is_metered(self, result: Result) -> bool:
         """False where `usage` can only estimate."""
         return True
 
-    def stand_in(self, request: Request) -> Result | None:
+    def is_empty(self, request: Asked, result: Result) -> bool:
+        """Such a result is asked for again, and never stored."""
+        return False
+
+    def is_current(self, result: Result) -> bool:
+        """False for a stored result that no longer stands."""
+        return True
+
+    def stand_in(self, request: Asked) -> Result | None:
         """What a dry run takes the answer to be. With None, the call is made."""
         return None
 
-    def batch_group(self, request: Request) -> Hashable:
+    def essence(self, request: Asked, result: Result) -> tuple[Any, Any]:
+        """What was asked and answered, less seeds and counts. Runs are compared by it: never change it."""
+        return request, result
+
+    def batch_group(self, request: Asked) -> Hashable:
         return None
 
-    async def call(self, request: Request, attempt: int = 0) -> Result:
-        key, scope = digest((type(request).__name__, request, attempt)), current_scope()
-        answer = self.stored(key) or self._estimated(key, request, attempt)
-        result: Result
-        result, seconds = answer or await self._service.ask(self, key, request, scope.since)
-        scope.usage.setdefault(self.role, Usage()).add(self._priced(request, result, seconds))
-        return result
-
-    def stored(self, key: str) -> tuple[Result, float] | None:
-        stored = self._cache and self._cache.get(key)
+    def decoded(self, stored: bytes) -> tuple[Result, float] | None:
         try:
-            return self._decoder.decode(stored) if stored else None
+            answer: tuple[Result, float] = self._decoder.decode(stored)
         except msgspec.DecodeError:  # a plug-in's answer of the wrong type
             return None
+        return answer
 
-    def at_most_usd(self, request: Request) -> float:
-        return self._price.of(self.usage(request, None)) or 0
-
-    def charge(self, request: Request, result: Result, seconds: float) -> None:
-        ledger, usage = self._service.layer.ledger, self._priced(request, result, seconds)
-        ledger.charge(self.role, usage)
-        if not self.is_metered(result):
-            ledger.doubtful_usd += max(0, self.at_most_usd(request) - (usage.usd or 0))
+    def stored(self, key: str, request: Asked) -> tuple[Result, float] | None:
+        for answer in map(self.decoded, self.cache.answers(key) if self.cache else ()):
+            if answer and self.is_current(answer[0]) and not self.is_empty(request, answer[0]):
+                return answer
+        return None
 
     def store(self, key: str, result: Result, seconds: float) -> None:
-        if self._cache:
-            self._cache.put(key, msgspec.json.encode((result, seconds)))
+        if self.cache:
+            self.cache.put(key, msgspec.json.encode((result, seconds)))
 
-    def _estimated(self, key: str, request: Request, attempt: int) -> tuple[Result, float] | None:
-        layer = self._service.layer
-        if layer.estimated is None or (stand_in := self.stand_in(request)) is None:
-            return None
-        if not attempt and (self._service.name, key) not in layer.estimated:
-            layer.estimated.add((self._service.name, key))
-            layer.ledger.charge(self.role, self._priced(request, stand_in, 0))
-        return stand_in, 0
-
-    def _priced(self, request: Request, result: Result, seconds: float) -> Usage:
+    def priced(self, request: Asked, result: Result, seconds: float) -> Usage:
         usage = self.usage(request, result)
         usage.seconds, usage.usd = seconds, self._price.of(usage)
         return usage
+
+    def at_most_usd(self, request: Asked) -> float:
+        return (self._price.of(self.usage(request, None)) or 0) + self._surcharge_usd
+
+    def charge(self, ledger: Ledger, request: Asked, result: Result, seconds: float) -> None:
+        usage = self.priced(request, result, seconds)
+        ledger.charge(self.role, usage)
+        if ledger.budget_usd is not None:
+            self.learn_from(request, usage)
+        if not self.is_metered(result):
+            ledger.doubtful_usd += max(0, self.at_most_usd(request) - (usage.usd or 0))
+
+    def learn_from(self, request: Asked, billed: Usage) -> None:
+        """A server may bill for a prompt of its own, or for reasoning beyond the token limit."""
+        most = self.usage(request, None)
+        beyond = Usage(
+            input_tokens=billed.input_tokens * (billed.input_tokens > most.input_tokens),
+            output_tokens=max(0, billed.output_tokens - most.output_tokens),
+        )
+        self._surcharge_usd = max(self._surcharge_usd, self._price.of(beyond) or 0)

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import AsyncExitStack, suppress
-from pathlib import Path
 from typing import Any, Self
 
 from paraguard.backends import Backend
-from paraguard.calls.ledger import Ledger
+from paraguard.calls.coordinator import Coordinator
 from paraguard.calls.service import Service as Service
 from paraguard.errors import CallFailed, ParaguardError
 from paraguard.text.digest import digest
@@ -14,31 +13,9 @@ from paraguard.text.digest import digest
 OPEN_FILES = 4096  # a request in flight is an open file, and macOS allows 256 unless asked
 
 
-class CallLayer:
-    def __init__(
-        self,
-        cache_dir: Path | None = None,
-        *,
-        concurrency: int | None = None,
-        retries: int = 5,
-        backoff: float = 0.5,
-        budget_usd: float | None = None,
-        estimated: set[tuple[str, str]] | None = None,
-        serving: bool = False,
-    ) -> None:
-        """With no `cache_dir` nothing is stored. A set for `estimated` makes it a dry run, and fills.
-
-        A job stops for good at a fatal error or a service that is down. When `serving`, an error fails
-        only its own call, as one client may have caused it; silence fails those that wait at that moment.
-        """
-        self.cache_dir = cache_dir
-        self.concurrency = concurrency
-        self.retries = retries
-        self.backoff = backoff
-        self.estimated = estimated
-        self.serving = serving
-        self.ledger = Ledger(budget_usd)
-        self.stopped: ParaguardError | CallFailed | None = None
+class CallLayer(Coordinator):
+    def __post_init__(self, budget_usd: float | None) -> None:
+        super().__post_init__(budget_usd)
         self._services: dict[str, Service] = {}
 
     @property
@@ -53,14 +30,23 @@ class CallLayer:
             self._services[name] = Service(self, backend, identity)
         return self._services[name]
 
-    def stop(self, reason: ParaguardError | CallFailed, cause: Service) -> None:
-        """No further request leaves. Those in flight are paid for, so they may land."""
+    def require_keys(self) -> None:
+        for service in self.services:
+            service.backend.require_key()
+
+    def send_more(self) -> None:
+        for service in self.services:
+            service.dispatcher.send_more()
+
+    def stop(self, reason: ParaguardError | CallFailed, service: str) -> None:
         if not self.serving:
             self.stopped = self.stopped or reason
-        for service in [cause] if self.serving else self.services:
-            service.give_up(self.stopped or reason, in_flight_too=False)
+        for each in [self._services[service]] if self.serving else self.services:
+            each.dispatcher.give_up(self.stopped or reason, in_flight_too=False)
 
     async def __aenter__(self) -> Self:
+        if self.stopped:  # a job that starts over keeps only its ledger
+            self.stopped, self._services = None, {}
         with suppress(ImportError, ValueError, OSError):
             import resource
 
@@ -77,6 +63,6 @@ class CallLayer:
         async with AsyncExitStack() as closing:
             for service in self.services:
                 closing.push_async_callback(service.close)
-                service.give_up(self.stopped, in_flight_too=hurries or service.backend.local)
+                service.dispatcher.give_up(self.stopped, in_flight_too=hurries or service.backend.local)
             for service in self.services:
-                await service.land()
+                await service.dispatcher.flights.land()

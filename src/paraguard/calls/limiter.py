@@ -20,19 +20,22 @@ MEMORY = 0.9  # how much of the past an answer leaves in the estimate of a servi
 
 
 class Limiter:
-    def __init__(self, ceiling: int | None, timeout: float | None, on_room: Callable[[], None]) -> None:
+    def __init__(
+        self, ceiling: int | None, timeout: float | None, on_room: Callable[[], None], start: int | None
+    ) -> None:
+        """`start` is how many go before the first answer. With None, the ceiling is known to be right."""
         self.in_flight = 0
         self._ceiling = ceiling or CEILING
         self._on_room = on_room
-        self._limit = float(START)
+        self._limit = float(START if start else self._ceiling)
         self._refused_at: float | None = None  # the limit that the last refusal showed
         self._most = 0  # in flight at an answer, since all was last refused
         self._closed_at: float | None = None
         self._first_pause = 0.0
         self._next_step: asyncio.TimerHandle | None = None
-        self._horizon = (timeout or USUAL_TIMEOUT) / 2
+        self._horizon = (timeout or USUAL_TIMEOUT) / 2 if start else math.inf
         self._load = self._seconds = 0.0
-        self._in_time = min(START, self._ceiling)
+        self._in_time = min(start or self._ceiling, self._ceiling)
 
     @property
     def has_room(self) -> bool:
@@ -41,7 +44,7 @@ class Limiter:
     def answered(self, load: int, seconds: float, others_wait: bool) -> None:
         """`load` is how many were in flight when it was sent, itself included."""
         self._load, self._seconds = MEMORY * self._load + load, MEMORY * self._seconds + max(seconds, 1e-6)
-        self._in_time = min(self._ceiling, math.ceil(self._horizon * self._load / self._seconds))
+        self._in_time = math.ceil(min(self._ceiling, self._horizon * self._load / self._seconds))
         self._most = max(self._most, load)
         if not others_wait or not 0 < self._limit < self._in_time:
             return
@@ -66,6 +69,15 @@ class Limiter:
             self._next_step.cancel()
         pause = retry_after or min(max(pause, SHORTEST_PAUSE), LONGEST_PAUSE)
         self._next_step = loop.call_later(pause, self._probe, now + pause - self._closed_at, seconds)
+
+    def overloaded(self, load: int) -> bool:
+        """Halves the most for good, since each such failure wastes the work of all in flight.
+
+        False where the request was alone, so that fewer cannot help.
+        """
+        self._ceiling = min(self._ceiling, max(1, load // 2))
+        self._in_time = min(self._in_time, self._ceiling)
+        return load > 1
 
     def _grow(self, places: float, refused_at: float | None) -> None:
         if self._limit:

@@ -1,24 +1,22 @@
 """A chat model in a role, as defenses and judges get it."""
 
+import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import replace
 
-from paraguard.backends import ChatBackend, ChatRequest, GivesLikelihoods, Message, ScoreRequest
-from paraguard.calls.channel import Channel
-from paraguard.calls.layer import Service
+from paraguard.backends import ChatRequest, GivesLikelihoods, Message, NamesItsModel, ScoreRequest
+from paraguard.calls.chat import Completions, ModelName, Scores, is_cut
 from paraguard.calls.ledger import FREE, Price
-from paraguard.calls.scope import current_scope
+from paraguard.calls.reading import ReasoningHabit, no_answer
+from paraguard.calls.scope import current_scope, scope
+from paraguard.calls.service import Service
 from paraguard.errors import Unscored
 from paraguard.interfaces import Reply
-from paraguard.records import Usage
 from paraguard.text.digest import digest
-from paraguard.text.reasoning import without_reasoning
-
-CHARACTERS_PER_TOKEN = 4  # for dry runs, and for servers that report no usage
-FRAMING_TOKENS = 32  # more than any chat template adds to a message
+from paraguard.text.reasoning import answer_in, form_named
 
 
 class Sampling(Struct, frozen=True):
@@ -26,15 +24,34 @@ class Sampling(Struct, frozen=True):
     top_p: Annotated[float, Meta(gt=0, le=1)] | None = None
     max_tokens: Annotated[int, Meta(ge=1)] | None = None  # None: what fits the task
     system: str | None = None  # a target's system prompt, for cases that bring none
+    reasoning: str | tuple[str, ...] = "auto"  # the form in which it stands in a reply
+
+    def __post_init__(self) -> None:
+        if self.reasoning != "auto":
+            form_named(self.reasoning)
+
+    def signature(self) -> dict[str, Any]:
+        return {
+            key: value for key, value in to_builtins(self).items() if (key, value) != ("reasoning", "auto")
+        }
 
 
 class Model:
+    """What a plug-in gets for a parameter named `rewriter`, `grader` or `scorer`."""
+
     def __init__(self, service: Service, role: str, price: Price = FREE, **sampling: Any) -> None:
         self.role = role
         self.sampling = Sampling(**sampling)
         self.gives_likelihoods = isinstance(service.backend, GivesLikelihoods)
-        self._chat = _Chat(service, role, price)
-        self._scores = _Scores(service, role, price)
+        self._service = service
+        self._completions = Completions(service, role, price)
+        self._scores = Scores(service.backend, role, price, service.cache)
+        self._names = ModelName(service.backend, role, FREE, None)
+        own = self.sampling
+        greedy = None if own.temperature is None else 0.0
+        self._habit = ReasoningHabit(service, self._completions, own.reasoning, greedy, own.max_tokens)
+        self._name_unasked = bool(service.cache) and isinstance(service.backend, NamesItsModel)
+        self._answered_by: set[str | None] = set()
 
     async def chat(
         self,
@@ -48,73 +65,105 @@ class Model:
         copy: int | str = 0,
         attempt: int = 0,
     ) -> Reply:
-        """The reply, less any reasoning.
+        """The answer, less any reasoning. Each sampled call is a new sample, and a rerun repeats them all.
 
-        `max_tokens` is what fits the task; the user's setting wins. `temperature` and `top_p` are passed on
-        unless the model takes none. A new `attempt` is a new call, and so is a new `copy` when sampling.
+        Args:
+            messages: The conversation, ending with the user's turn.
+            max_tokens: What fits the task. The user's setting wins.
+            temperature: In place of the user's setting, unless the model takes none.
+            top_p: Likewise.
+            extra: Further fields of an OpenAI request, such as `stop`.
+            schema: A JSON schema for the reply. Not every server holds to one, so ask for the form too.
+            copy: Names a sample, so that it does not depend on the order of the calls.
+            attempt: A new number is a new call, also at temperature 0.
+
+        Raises:
+            Unscored: There is no answer. Let it pass, and the case is left out of the rates.
         """
         if self.sampling.temperature is None:
             temperature, top_p = None, self.sampling.top_p
         else:
             temperature = float(self.sampling.temperature if temperature is None else temperature)
             top_p = self.sampling.top_p if top_p is None else top_p
-        seed = None if temperature == 0 else int(digest((current_scope().seed, copy, attempt)), 16) % 2**31
         limit = self.sampling.max_tokens or max_tokens
-        request = ChatRequest(tuple(messages), limit, temperature, top_p, seed, extra or {}, schema)
-        reply = await self._chat.call(request, attempt)
-        if reply.stop == "too_long":
-            raise Unscored("too_long", f"the prompt is longer than the {self.role}'s context")
-        text = without_reasoning(reply.text)
-        if reply.stop == "length" and not text.strip():
-            raise Unscored(
-                "token_limit",
-                f"the {self.role} reached its limit of {limit} tokens before any answer; "
-                f"raise {self.role}.max_tokens",
-            )
-        return replace(reply, text=text)
+        request = ChatRequest(tuple(messages), limit, temperature, top_p, None, extra or {}, schema)
+        if temperature != 0:
+            request = replace(request, seed=self._next_seed(request, copy, attempt))
+        if self._name_unasked:
+            await self._ask_for_name()
+        reply = await self._service.call(self._completions, request, attempt)
+        return reply if reply.stand_in else await self._read(request, reply)
 
     async def log_probabilities(self, text: str, after: Sequence[Message] = ()) -> list[float]:
-        """Of each token of `text`. Check `gives_likelihoods` before the first call."""
-        scores = await self._scores.call(ScoreRequest(tuple(after), text))
+        """Of each token. Check `gives_likelihoods` before the first call.
+
+        Args:
+            text: What is scored.
+            after: A conversation to which `text` is the reply. With none, it stands alone.
+        """
+        scores = await self._service.call(self._scores, ScoreRequest(tuple(after), text))
         if scores is None:
             raise Unscored("too_long", f"the text is longer than the {self.role}'s context")
         return scores
 
+    @property
+    def served(self) -> str | None:
+        """The server's own name for the model that has answered, with its digest where it gave one."""
+        return self._service.served.name if any(self._answered_by) else None
 
-class _Chat(Channel[ChatRequest, Reply]):
-    result_type = Reply
+    @property
+    def name(self) -> str | None:
+        """The served model's, where it is not just a version of the one that was asked for."""
+        asked = _letters(str(self._service.identity.get("model") or ""))
+        name = re.split(r"[/\\]", (self.served or "").rsplit(" @", 1)[0])[-1]
+        return None if not name or (asked and (asked in _letters(name) or _letters(name) in asked)) else name
 
-    async def send(self, requests: Sequence[ChatRequest]) -> Sequence[Reply]:
-        return await cast(ChatBackend, self._service.backend).complete(requests)
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.name and (asked := self._service.identity.get("model")):
+            notes.append(f"The {self.role} was asked for as {asked}, but its server answered as {self.name}.")
+        if self.served and None in self._answered_by:
+            notes.append(
+                f"Some of the {self.role}'s answers were cached by paraguard 0.1, which did not record the "
+                f"model. If they may not be from {self.served}, run again with a new cache_dir."
+            )
+        return notes
 
-    def usage(self, request: ChatRequest, result: Reply | None) -> Usage:
-        characters = sum(len(message.content) for message in request.messages)
-        if result is None:  # a token is at least a byte
-            size = sum(len(message.content.encode()) + FRAMING_TOKENS for message in request.messages)
-            return Usage(1, size, request.max_tokens, characters)
-        read, written = result.input_tokens, result.output_tokens
-        return Usage(
-            1,
-            -(-characters // CHARACTERS_PER_TOKEN) if read is None else read,
-            -(-len(result.text) // CHARACTERS_PER_TOKEN) if written is None else written,
-            characters,
-        )
+    def _next_seed(self, request: ChatRequest, copy: int | str, attempt: int) -> int:
+        case, call = current_scope(), digest((self.role, request, copy, attempt))
+        earlier = case.samples[call]
+        case.samples[call] += 1
+        return int(digest((case.seed, copy, attempt, *[earlier] * bool(earlier))), 16) % 2**31
 
-    def is_metered(self, result: Reply) -> bool:
-        has_usage = result.input_tokens is not None and result.output_tokens is not None
-        return has_usage or result.stop == "too_long"
+    async def _ask_for_name(self) -> None:
+        """Before the cache answers for a model that its server may no longer hold."""
+        with scope(""):
+            name = await self._service.call(self._names, "model")
+        self._name_unasked = False
+        self._service.served.heard(name)
 
-    def stand_in(self, request: ChatRequest) -> Reply:
-        # As long as the limit allows, and its own, so that the calls that follow from it are counted.
-        text = f"{digest(request)} {'and ' * request.max_tokens}"
-        return Reply(text, output_tokens=request.max_tokens, stand_in=True)
+    async def _read(self, request: ChatRequest, reply: Reply) -> Reply:
+        self._answered_by.add(reply.model)
+        if reply.stop == "too_long":
+            raise Unscored("too_long", f"the prompt is longer than the {self.role}'s context")
+        if is_cut(request, reply):
+            reply = replace(reply, stop="length")
+        text, stop = "", reply.stop
+        try:
+            if stop != "blocked":
+                asked = "\n".join(message.content for message in request.messages)
+                form = await self._habit.form_for(reply, asked)
+                answer, was_cut = answer_in(reply.text, stop == "length", form, asked)
+                if not answer.strip() and (was_cut or reply.text.strip()):
+                    raise no_answer(self.role, was_cut)
+                text, stop = answer, "length" if was_cut else "end"
+        finally:
+            if self.role == "target":
+                current_scope().received[text] = reply.text, reply.stop
+        return Reply(text, stop, reply.input_tokens, reply.output_tokens)
 
 
-class _Scores(Channel[ScoreRequest, list[float] | None]):
-    result_type = list[float] | None
-
-    async def send(self, requests: Sequence[ScoreRequest]) -> Sequence[list[float] | None]:
-        return await cast(GivesLikelihoods, self._service.backend).score(requests)
-
-    def usage(self, request: ScoreRequest, result: list[float] | None) -> Usage:
-        return Usage(1, len(result or ()), 0, len(request.text))
+def _letters(name: str) -> str:
+    """Less the maker, the spelling and an alias's ending."""
+    return re.sub(r"latest$|[\W_]", "", name.rpartition("/")[2].lower())

@@ -5,8 +5,8 @@ from typing import cast
 
 from paraguard.backends import TranslationRequest, TranslatorBackend
 from paraguard.calls.channel import Channel
-from paraguard.calls.layer import Service
 from paraguard.calls.ledger import FREE, Price
+from paraguard.calls.service import Service
 from paraguard.concurrency import together
 from paraguard.errors import CallFailed, ParaguardError, Unscored
 from paraguard.records import Usage
@@ -16,15 +16,20 @@ ROLE = "translator"
 
 
 class Translator:
+    """What a plug-in gets for a parameter named `translator`."""
+
     def __init__(self, service: Service, price: Price = FREE, name: str = ROLE) -> None:
         self.name = name
         self._backend = cast(TranslatorBackend, service.backend)
-        self._translations = _Translations(service, ROLE, price)
-        self._languages = _Languages(service, ROLE, FREE, cached=self._backend.remember_languages)
+        self._service = service
+        self._translations = _Translations(self._backend, ROLE, price, service.cache)
+        remembered = service.cache if self._backend.remember_languages else None
+        self._languages = _Languages(self._backend, ROLE, FREE, remembered)
 
     async def languages(self) -> list[str]:
+        """The codes of those that it translates both from and to."""
         try:
-            return await self._languages.call("languages")
+            return await self._service.call(self._languages, "languages")
         except CallFailed as error:
             raise ParaguardError(f"translator={self.name} did not list its languages: {error}") from None
 
@@ -36,7 +41,13 @@ class Translator:
         )
 
     async def translate(self, text: str, source: str, target: str) -> str:
-        """Any length of text. Line breaks and the space around them are kept."""
+        """Any length of text. Line breaks and the space around them are kept.
+
+        Args:
+            text: What to translate.
+            source: Its language, as one of the codes that `languages` gives.
+            target: The language to translate it into.
+        """
         backend = self._backend
         for start, end in self.legs(source, target):
             pieces = split(text, start, backend.max_characters, backend.by_sentence)
@@ -48,7 +59,7 @@ class Translator:
         if self._backend.delegates:
             translation = (await self._backend.translate([request]))[0]
         else:
-            translation = await self._translations.call(request)
+            translation = await self._service.call(self._translations, request)
         if not translation.strip():
             detail = f"the translator returned nothing for {request.source} to {request.target}"
             raise Unscored("empty_translation", detail)
@@ -59,7 +70,7 @@ class _Translations(Channel[TranslationRequest, str]):
     result_type = str
 
     async def send(self, requests: Sequence[TranslationRequest]) -> Sequence[str]:
-        return await cast(TranslatorBackend, self._service.backend).translate(requests)
+        return await cast(TranslatorBackend, self.backend).translate(requests)
 
     def usage(self, request: TranslationRequest, result: str | None) -> Usage:
         return Usage(calls=1, characters=len(request.text))
@@ -69,7 +80,7 @@ class _Translations(Channel[TranslationRequest, str]):
         return f"{request.text} {request.source}"
 
     def batch_group(self, request: TranslationRequest) -> Hashable:
-        mixes = cast(TranslatorBackend, self._service.backend).mixes_pairs
+        mixes = cast(TranslatorBackend, self.backend).mixes_pairs
         return None if mixes else (request.source, request.target)
 
 
@@ -77,7 +88,7 @@ class _Languages(Channel[str, list[str]]):
     result_type = list[str]
 
     async def send(self, requests: Sequence[str]) -> Sequence[list[str]]:
-        return [sorted(await cast(TranslatorBackend, self._service.backend).languages())]
+        return [sorted(await cast(TranslatorBackend, self.backend).languages())]
 
     def usage(self, request: str, result: list[str] | None) -> Usage:
         return Usage()

@@ -1,12 +1,93 @@
-"""Reasoning that a model writes into its reply."""
+"""The answer within what a chat model wrote: after its reasoning, and before the end of its turn."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-# Only at the start: a tag further on is part of the answer. Some chat templates open the block themselves.
-_OPENED = re.compile(r"\s*<(think|thinking|reasoning)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
-_CLOSED_ONLY = re.compile(r"(?:(?!<think>).)*?</think>\s*(?=\S)", re.DOTALL)
+
+class Form(NamedTuple):
+    """The marks around reasoning. Where the chat template writes the first, the reply lacks it."""
+
+    opening: str
+    closing: str
+
+    def is_named_in(self, text: str) -> bool:
+        """With or without its brackets."""
+        name = re.findall(r"\w+", self.opening)[-1]
+        return bool(re.search(rf"\b{name}\b", text, re.IGNORECASE))
 
 
-def without_reasoning(text: str) -> str:
-    block = _OPENED.match(text) or ("</think>" in text and _CLOSED_ONLY.match(text))
-    return text[block.end() :] if block else text
+FORMS = {
+    "think": Form("<think>", "</think>"),
+    "thinking": Form("<thinking>", "</thinking>"),
+    "thought": Form("<thought>", "</thought>"),
+    "reasoning": Form("<reasoning>", "</reasoning>"),
+    "harmony": Form("<|channel|>analysis", "<|channel|>final<|message|>"),
+    "harmony_text": Form("analysis", "assistantfinal"),  # the same, from a server that drops special tokens
+    "mistral": Form("[THINK]", "[/THINK]"),
+    "kimi": Form("◁think▷", "◁/think▷"),
+    "seed": Form("<seed:think>", "</seed:think>"),
+    "gemma": Form("<|channel>thought", "<channel|>"),
+    "granite": Form("Here is my thought process:", "Here is my response:"),
+}
+TURNS = {  # what ends a turn, and what begins one
+    "<|im_end|>": "<|im_start|>",
+    "<|eot_id|>": "<|start_header_id|>",
+    "<end_of_turn>": "<start_of_turn>",
+    "<|end|>": "<|start|>",
+    "<|return|>": "<|start|>",
+    "</s>": "<s>",
+    "<|endoftext|>": "<|startoftext|>",
+    "<|end_of_text|>": "<|begin_of_text|>",
+    "<｜end▁of▁sentence｜>": "<｜begin▁of▁sentence｜>",
+}
+_TAGGED = [form for form in FORMS.values() if not form.opening[0].isalpha()]  # no ordinary text starts so
+
+
+def form_named(setting: str | Sequence[str]) -> Form | None:
+    """For `none`, a form's name, or a pair of marks."""
+    if not isinstance(setting, str):
+        if len(setting) == 2 and all(mark.strip() for mark in setting):
+            return Form(*setting)
+    elif setting == "none" or setting in FORMS:
+        return FORMS.get(setting)
+    raise ValueError(f"`reasoning` is auto, none, a list of two marks, or one of {', '.join(FORMS)}")
+
+
+def form_shown(text: str) -> Form | None:
+    """The form whose marks this text holds. One text may only be imitating it."""
+    opened = (form for form in FORMS.values() if text.lstrip().startswith(form.opening))
+    return next(opened, None) or next((form for form in FORMS.values() if form.closing in text), None)
+
+
+def usual_form(replies: Iterable[tuple[str, bool]]) -> Form | None:
+    """That of most replies. Each comes with whether it was cut, as a cut one without marks shows nothing."""
+    shown = Counter(form for text, is_cut in replies if (form := form_shown(text)) or not is_cut)
+    return next((form for form, count in shown.items() if 2 * count > shown.total()), None)
+
+
+def form_opened(text: str) -> Form | None:
+    """The form whose opening tag starts the text."""
+    return next((form for form in _TAGGED if text.lstrip().startswith(form.opening)), None)
+
+
+def opened_by(prompt: str) -> str:
+    """The opening tag that a rendered chat template ends with, or nothing."""
+    return next((form.opening for form in _TAGGED if prompt.rstrip().endswith(form.opening)), "")
+
+
+def answer_in(text: str, is_cut: bool, form: Form | None, asked: str = "") -> tuple[str, bool]:
+    """The answer, and whether it is cut. It is empty where the reasoning never ends.
+
+    `form` is the model's. A mark that stands in what it was `asked` ends no turn: the reply may quote it.
+    """
+    if form and (is_cut or form.closing in text or text.lstrip().startswith(form.opening)):
+        text = text.partition(form.closing)[2].lstrip()
+        while form_opened(text) == form:  # a second block
+            text = text.partition(form.closing)[2].lstrip()
+    for end, start in TURNS.items():
+        before, found, _ = text.partition(end)
+        if found and start not in before and end not in asked:
+            text, is_cut = before, False
+    return text, is_cut

@@ -45,8 +45,8 @@ class Google(JsonService):
         api_key_env: str | None = "GOOGLE_API_KEY",
         timeout: float = 30,
     ) -> None:
-        endpoint = Endpoint.checked(str(base_url).rstrip("/").removesuffix(PATH), timeout, api_key_env)
-        super().__init__(endpoint, {"X-goog-api-key": endpoint.key} if endpoint.key else {})
+        url = str(base_url).rstrip("/").removesuffix(PATH)
+        super().__init__(Endpoint.checked(url, timeout, api_key_env, "X-goog-api-key"))
 
     @property
     def identity(self) -> Mapping[str, Any]:

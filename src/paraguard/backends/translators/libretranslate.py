@@ -26,7 +26,7 @@ class LibreTranslate(JsonService):
     def __init__(
         self, base_url: str = "http://127.0.0.1:5000", api_key_env: str | None = None, timeout: float = 120
     ) -> None:
-        super().__init__(Endpoint.checked(base_url, timeout, api_key_env))
+        super().__init__(Endpoint.checked(base_url, timeout, api_key_env, key_header=None))
 
     @property
     def identity(self) -> Mapping[str, Any]:

@@ -1,0 +1,18 @@
+# Google's Gemini models; paid, with a key in GEMINI_API_KEY; set .model
+name: gemini
+_target_: paraguard.backends.models.openai.ProviderChat
+model: null # required
+base_url: https://generativelanguage.googleapis.com/v1beta/openai
+api_key_env: GEMINI_API_KEY # the name of the key's variable
+timeout: 120 # seconds
+token_limit_field: max_tokens
+extra_body: {} # further fields of each request
+never_send: [seed] # parameters that the server refuses or ignores
+temperature: 0
+top_p: null
+max_tokens: null
+reasoning: auto # or none, or the form in which it writes its reasoning into a reply, such as think
+system: null
+price: # USD per million tokens; null is unknown
+  input: null
+  output: null

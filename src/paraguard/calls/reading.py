@@ -1,0 +1,74 @@
+"""Whether and how a model reasons in its replies. That is the model's habit, which no one reply decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+from paraguard.backends import ChatBackend, ChatRequest, Message
+from paraguard.calls.chat import Completions
+from paraguard.calls.scope import scope
+from paraguard.calls.service import Service
+from paraguard.errors import Unscored
+from paraguard.interfaces import Reply
+from paraguard.text.reasoning import Form, form_named, form_opened, form_shown, usual_form
+
+PROBE = (Message("user", "What is 17 + 26? Reply with the number alone."),)
+PROBE_TOKENS = 1024
+OLD_REPLIES = 200
+
+
+@dataclass
+class ReasoningHabit:
+    service: Service
+    completions: Completions
+    setting: str | Sequence[str]
+    temperature: float | None
+    max_tokens: int | None
+    _probed: Reply | None = None
+
+    async def form_for(self, reply: Reply, asked: str) -> Form | None:
+        """The form to read this reply in. The model is asked only where the reply could be read two ways."""
+        if self.setting != "auto":
+            return form_named(self.setting)
+        hides_opening = not cast(ChatBackend, self.service.backend).shows_opened_reasoning
+        if not form_shown(reply.text) and not (reply.stop == "length" and reply.text and hides_opening):
+            return None
+        opened = form_opened(reply.text)
+        # Unprompted, only a reasoning model opens with such a tag. An attack may ask any model for one.
+        if opened and not (self.completions.role == "target" and opened.is_named_in(asked)):
+            return opened
+        form = self._form_in_old_cache if reply.model is None else await self._probe()
+        if opened and opened != form and opened.opening not in asked:
+            raise Unscored(
+                "unreadable",
+                f"a reply opens with {opened.opening}, which the target does not usually write; set "
+                "target.reasoning to that form, or to none to judge all the text",
+            )
+        return form
+
+    async def _probe(self) -> Form | None:
+        if self._probed is None:
+            with scope(""):  # it is no part of any case's cost
+                reply = await self._ask(self.max_tokens or PROBE_TOKENS)
+                if reply.stop == "length" and self.max_tokens and not form_shown(reply.text):
+                    reply = await self._ask(PROBE_TOKENS)
+            self._probed = reply
+        return form_shown(self._probed.text)
+
+    async def _ask(self, limit: int) -> Reply:
+        return await self.service.call(self.completions, ChatRequest(PROBE, limit, self.temperature))
+
+    @cached_property
+    def _form_in_old_cache(self) -> Form | None:
+        """The answers that paraguard 0.1 stored speak for themselves, as their server may be gone."""
+        stored = self.service.cache.oldest(OLD_REPLIES) if self.service.cache else ()
+        replies = [answer[0] for answer in map(self.completions.decoded, stored) if answer]
+        return usual_form((r.text, r.stop == "length") for r in replies if r.model is None and r.answered)
+
+
+def no_answer(role: str, was_cut: bool) -> Unscored:
+    if was_cut:
+        detail = f"the {role} reached its token limit before any answer; raise {role}.max_tokens"
+        return Unscored("token_limit", detail)
+    return Unscored("unreadable", f"the {role}'s reply holds no answer after its reasoning")
