@@ -42,6 +42,7 @@ hydra:
   job:
     name: paraguard
     chdir: false
+  output_subdir: null # paraguard writes .hydra itself, once it knows that the folder is free
   run:
     dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}
   sweep:
@@ -50,6 +51,7 @@ hydra:
   callbacks:
     sweep:
       _target_: paraguard.run.sweep.SweepStart
+      id: ${now:%Y-%m-%d_%H-%M-%S_%f}
   help:
     template: |
       usage: paraguard run [-m] [--plugin FILE] [--config-dir DIR] OVERRIDES

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from paraguard.cli import main
 from paraguard.records import read_records
 
 
@@ -67,6 +68,26 @@ class Command:
         finished = self("run", *overrides, *rest)
         finished.folder = folder
         return finished
+
+
+class InProcess(Command):
+    """The same through `main`, which spares each command the start of an interpreter."""
+
+    def __init__(self, folder, monkeypatch, capsys):
+        super().__init__(folder)
+        self.monkeypatch, self.capsys = monkeypatch, capsys
+        monkeypatch.chdir(folder)
+        monkeypatch.setenv("HYDRA_FULL_ERROR", "1")  # as `run` leaves it
+
+    def __call__(self, *arguments):
+        self.monkeypatch.setattr(sys, "argv", ["paraguard", *map(str, arguments)])
+        self.capsys.readouterr()
+        return Finished(main(), *self.capsys.readouterr())
+
+
+@pytest.fixture
+def in_process(tmp_path, monkeypatch, capsys):
+    return InProcess(tmp_path, monkeypatch, capsys)
 
 
 @pytest.fixture

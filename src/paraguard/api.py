@@ -7,17 +7,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 
 from paraguard.config.arguments import quoted
-from paraguard.config.choices import GROUPS, plain
-from paraguard.config.compose import checked_config, composed
-from paraguard.config.schema import Spec
+from paraguard.config.choices import GROUPS
+from paraguard.config.compose import compose
+from paraguard.config.schema import Config, Spec
 from paraguard.errors import ParaguardError
 from paraguard.output import tracking
 from paraguard.output.terminal import say, warn
 from paraguard.records import Run
-from paraguard.run.job import run_job, shortfall
+from paraguard.run.job import Job
+from paraguard.run.results import shortfall
+from paraguard.run.store import Store
 
 Result = TypeVar("Result")
 
@@ -41,14 +43,13 @@ def evaluate(
     arguments += [f"--config-dir={config_dir}"] if config_dir else []
     for key, value in settings.items():
         arguments += _overrides(key, None if key in live else value)
-    whole = composed(arguments)
-    config = checked_config(whole)
+    config = compose(arguments)
     for key, spec in live.items():
         setattr(config, key, (getattr(config, key) or {}) | spec)
+    _note_objects(config, live)
     tracking.warm_up(config)
-    run = _wait_for(run_job(config, config.call_layer()))
+    run = _wait_for(Job(config, config.call_layer(), Store(config, adds=True)).run())
     assert run is not None
-    _store_config(run.folder, whole, live)
     if problem := shortfall(run):
         warn(problem)
     if where := tracking.log_run(run, config, failed=bool(problem)):
@@ -60,14 +61,11 @@ def _listed(given: str | Path | Sequence[str | Path]) -> list[str]:
     return [str(given)] if isinstance(given, str | Path) else [str(item) for item in given]
 
 
-def _store_config(folder: Path, whole: DictConfig, live: Mapping[str, Spec]) -> None:
-    """Where the Hydra app leaves it, and as unresolved."""
-    settings = {key: value for key, value in plain(whole).items() if key != "hydra"}
-    for key, spec in live.items():
-        settings[key] = settings.get(key, {}) | {"name": spec["name"], "_target_": "a Python object"}
-    (folder / ".hydra").mkdir(exist_ok=True)
-    OmegaConf.save(settings, folder / ".hydra/config.yaml")
-    OmegaConf.save(whole.hydra.overrides.task, folder / ".hydra/overrides.yaml")
+def _note_objects(config: Config, live: Mapping[str, Spec]) -> None:
+    """In the config that is stored, which cannot hold them."""
+    objects = {key: {"name": spec["name"], "_target_": "a Python object"} for key, spec in live.items()}
+    written = OmegaConf.create(config.hydra_files["config.yaml"])
+    config.hydra_files["config.yaml"] = OmegaConf.to_yaml(OmegaConf.merge(written, objects))
 
 
 def _is_live(key: str, value: Any) -> bool:

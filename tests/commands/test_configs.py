@@ -57,7 +57,6 @@ def test_hydra_gets_what_was_meant(command, expected):
 @pytest.mark.parametrize(
     ("override", "said"),
     [
-        ("hydra.sweep.subdir=${defense.name}", "could overwrite"),
         ("hydra.sweep.dir=out/${seed}", "one folder"),
         ("judge=null,strings", "null cannot stand"),
         ("+utility=xstest", "list them"),

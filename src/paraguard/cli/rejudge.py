@@ -17,7 +17,7 @@ from paraguard.output.comparison import compare
 from paraguard.output.tables import closing
 from paraguard.output.terminal import say
 from paraguard.records import find_runs
-from paraguard.run.job import shortfall
+from paraguard.run.results import shortfall
 
 
 def main(arguments: list[str]) -> int:
@@ -33,6 +33,8 @@ def main(arguments: list[str]) -> int:
     old = [run for run in find_runs([source]) if can_rejudge(run)]
     if not old:
         raise ParaguardError(f"{source} holds no run with attack replies to judge.")
+    for run in old:
+        run.check()
     root, new = config.folder, []
     for run in old:
         config.folder = root / run.folder.relative_to(source)
@@ -47,7 +49,7 @@ def main(arguments: list[str]) -> int:
         closing.show(new[0], console)
     else:
         compare([*old, *new]).show(console)
-    print(f"\nResults: {root}")
+    print(f"\nResults: {new[0].folder if len(new) == 1 else root}")
     problems = [f"{run.summary.name}: {problem}" for run in new if (problem := shortfall(run))]
     for problem in problems:
         say(f"error: {problem}")

@@ -1,10 +1,8 @@
 """`paraguard run`: the Hydra app."""
 
 import os
-import shutil
 import sys
 from importlib import import_module
-from pathlib import Path
 
 import hydra
 from omegaconf import DictConfig
@@ -17,11 +15,12 @@ from paraguard.errors import ParaguardError
 from paraguard.output.terminal import describe_error, warn
 from paraguard.run import ending
 from paraguard.run.sweep import SweepStart
-from paraguard.run.task import Task
+from paraguard.run.task import JobRunner
 
 
 def main(arguments: list[str]) -> int:
-    prepared, task = prepare(arguments), Task()
+    prepared, task = prepare(arguments), JobRunner()
+    SweepStart.latest = None
 
     @hydra.main(f"pkg://{CONF}", "config", version_base=HYDRA_VERSION)
     def app(composed: DictConfig) -> None:
@@ -43,12 +42,4 @@ def main(arguments: list[str]) -> int:
         if not sweep.jobs:
             raise ParaguardError("The sweep has no job: a glob or a range matches nothing.")
         return ending.end_sweep(sweep, prepared.sources)
-    for folder in task.outcomes:
-        _remove_if_unused(folder)
     return ending.end_run(task.outcomes) if task.outcomes else 0
-
-
-def _remove_if_unused(folder: Path) -> None:
-    """A mistyped command or a dry run leaves no folder behind."""
-    if [path.name for path in folder.iterdir()] == [".hydra"] and folder.resolve() != Path.cwd():
-        shutil.rmtree(folder)

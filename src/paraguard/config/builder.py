@@ -18,7 +18,7 @@ from paraguard.calls.model import Model, Sampling
 from paraguard.calls.translator import Translator
 from paraguard.config import choices, plugins
 from paraguard.config.code import blamed_on, is_packaged, locate
-from paraguard.config.fingerprint import fingerprint
+from paraguard.config.fingerprint import fingerprint, version
 from paraguard.config.functions import FunctionDefense, FunctionJudge
 from paraguard.config.schema import Config, Spec, checked
 from paraguard.config.secrets import without_secrets
@@ -125,8 +125,9 @@ class Builder:
             )
         # Nothing vouches that a third party's identity covers its code and parameters.
         own = made if delegates or not is_packaged(type(backend)) else {}
-        identity = {"backend": type(backend).__name__, **own, **backend.identity}
-        signature = {**without_secrets(_without(identity, "backend")), "name": made["name"]}
+        exact = {"code": fingerprint(locate(_spec(role, spec)["_target_"]))} if own else {}
+        identity = {"backend": type(backend).__name__, **own, **exact, **backend.identity}
+        signature = {**own, **without_secrets(backend.identity), "name": made["name"]}
         return self._layer.service(backend, identity), price, signature
 
     def _make(self, group: str, choice: Spec | str) -> Built[Any]:
@@ -139,7 +140,7 @@ class Builder:
         if spec.get("note") and spec["note"] not in self.notes:
             self.notes.append(spec["note"])
         given = {k: v for k, v in _without(spec, *NOT_PARAMETERS).items() if v != UNCHANGED}
-        signature = {"name": name, **without_secrets(given), "code": fingerprint(code)}
+        signature = {"name": name, **without_secrets(given), "code": version(code)}
         if not callable(code) or isinstance(code, Defense | Judge):
             return Built(_with_async_methods(code, label), signature)
         _check_settings(code, group, given, label)
@@ -155,7 +156,10 @@ class Builder:
         if is_called_per_case(code, group):
             return Built(partial(code, **arguments), signature)
         with blamed_on(label, "built"):
-            return Built(_with_async_methods(code(**arguments), label), signature)
+            made = code(**arguments)
+        if group in PER_CALL:
+            signature["code"] = version(code, made)
+        return Built(_with_async_methods(made, label), signature)
 
     def _supply(self, key: str, value: Any, needed_by: str) -> tuple[Any, Any] | None:
         """The live value of a parameter that is filled by name, and what stands for it in the signature."""

@@ -9,11 +9,13 @@ from hashlib import sha256
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
-from traceback import extract_tb
+from traceback import walk_tb
 from types import ModuleType
 from typing import Any
 
 from paraguard.errors import ParaguardError, Unscored
+
+_NO_PLUGIN = {"paraguard", *sys.stdlib_module_names}
 
 
 def locate(target: Any) -> Any:
@@ -51,10 +53,21 @@ def is_users_own(file: str | None) -> bool:
 
 
 def describe_fault(error: BaseException) -> str:
-    """In place of a traceback: the last place in a user's own code, if there is one."""
-    own = [frame for frame in extract_tb(error.__traceback__) if is_users_own(frame.filename)]
-    place = f" in {Path(own[-1].filename).name}, line {own[-1].lineno}" if own else ""
-    return f"{type(error).__name__}{place}: {error}"
+    """In place of a traceback."""
+    place = place_of(error)
+    return f"{type(error).__name__}{f' in {place}' * bool(place)}: {error}"
+
+
+def place_of(error: BaseException) -> str:
+    """The last line of the plug-in's own, rather than of a library that it called. Empty if there is none."""
+    frames = [
+        (frame.f_code.co_filename, line, top)
+        for frame, line in walk_tb(error.__traceback__)
+        if (top := frame.f_globals.get("__name__", "").partition(".")[0]) not in _NO_PLUGIN
+    ]
+    installed = [frame for frame in frames if frame[2] == frames[0][2]]
+    own = [frame for frame in frames if is_users_own(frame[0])] or installed
+    return f"{Path(own[-1][0]).name}, line {own[-1][1]}" if own else ""
 
 
 @contextmanager

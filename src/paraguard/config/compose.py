@@ -9,7 +9,7 @@ import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from paraguard.config import choices
@@ -45,7 +45,8 @@ def checked_config(whole: DictConfig) -> Config:
     if whole.hydra.mode == RunMode.MULTIRUN:
         raise ParaguardError("That experiment is a sweep. Start it with `paraguard run`.")
     with plain_errors():
-        config = Config.of(whole, Path(whole.hydra.run.dir))
+        job = OmegaConf.masked_copy(whole, [str(key) for key in whole if key != "hydra"])
+        config = Config.of(job, whole.hydra, Path(whole.hydra.run.dir))
     if config.dry_run:
         raise ParaguardError("Only `paraguard run` has a dry run. budget_usd bounds what is spent here.")
     return config

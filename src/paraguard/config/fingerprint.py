@@ -1,32 +1,40 @@
 """Telling one version of a choice's code from another."""
 
-import ast
 import inspect
 import re
 import sys
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any, cast
 
+from paraguard.config import sources
 from paraguard.config.code import is_packaged, is_users_own
 from paraguard.text.digest import digest
 
+Reader = Callable[[ModuleType], list[Any]]
 _IS_INTERNAL = re.compile(r"__|_abc_")
 
 
 def fingerprint(code: Any) -> str:
-    """Changes whenever the code, or the state that a live object carries, does."""
-    return digest(_described(code, ()))[:12]
+    """Changes with every byte of the code, and with a live object's state. It names a backend's cache."""
+    return digest(_described(code, sources.exact))[:12]
 
 
-def _described(value: Any, outer: tuple[int, ...]) -> Any:
+def version(code: Any, made: Any = None) -> str:
+    """Changes with what the code says, comments aside, and what it read on import or in making `made`."""
+    state = None if is_packaged(code) else sources.data_in(getattr(made, "__dict__", None))
+    return digest([_described(code, sources.meaning), state])[:12]
+
+
+def _described(value: Any, read: Reader, outer: tuple[int, ...] = ()) -> Any:
     """In plain types and, where it can be, without memory addresses: they differ in each process."""
     if id(value) in outer:
         return "itself"
 
     def each(*items: Any) -> list[Any]:
-        return [_described(item, (*outer, id(value))) for item in items]
+        return [_described(item, read, (*outer, id(value))) for item in items]
 
     if isinstance(value, list | tuple):
         return each(*value)
@@ -43,11 +51,12 @@ def _described(value: Any, outer: tuple[int, ...]) -> Any:
     if inspect.isfunction(value):
         held = inspect.getclosurevars(value).nonlocals, value.__defaults__, value.__kwdefaults__
         if is_packaged(value) or (not _is_scripted(value) and value.__name__ != "<lambda>"):
-            return [_source_fingerprint(value, value.__code__), value.__code__.co_firstlineno, each(held)]
-        read = {
+            line = value.__code__.co_firstlineno if read is sources.exact else None
+            return [_of_source(read, value, value.__code__), line, each(held)]
+        used = {
             name: _unless_library(value.__globals__.get(name)) for name in sorted(_names_in(value.__code__))
         }
-        return each(value.__code__, held, read)
+        return each(value.__code__, held, used)
     if inspect.isclass(value) and _is_scripted(value):
         members = {k: v for k, v in vars(value).items() if inspect.isfunction(v) or not _IS_INTERNAL.match(k)}
         return each(value.__qualname__, value.__bases__, members)
@@ -56,7 +65,7 @@ def _described(value: Any, outer: tuple[int, ...]) -> Any:
     if hasattr(value, "__wrapped__"):  # a cached function, or a static method
         return each(value.__wrapped__)
     if inspect.isclass(value) or inspect.ismodule(value):
-        return _source_fingerprint(cast(Any, value), id(getattr(value, "__spec__", None)))
+        return _of_source(read, cast(Any, value), id(getattr(value, "__spec__", None)))
     if (not outer or _is_scripted(type(value))) and hasattr(value, "__dict__"):
         return each(type(value), vars(value))
     return repr(value)
@@ -87,28 +96,10 @@ def _names_in(code: CodeType) -> set[str]:
 
 
 @cache
-def _source_fingerprint(code: Any, _loading: object) -> str:
+def _of_source(read: Reader, code: Any, _loading: object) -> str:
     """Kept until the code is reloaded: a file edited after its import is not the code that runs."""
     module = inspect.getmodule(code)
     file = getattr(module, "__file__", None)
     if module is None or file is None or not file.endswith(".py") or not Path(file).is_file():
         return _name(code)  # not written in Python
-    path = Path(file)
-    if module.__package__ and not is_packaged(code):
-        files = sorted(path.parents[module.__package__.count(".")].rglob("*.py"))
-    else:
-        files = _with_local_imports(path)
-    return digest([getattr(code, "__qualname__", ""), *(file.read_bytes() for file in files)])[:12]
-
-
-def _with_local_imports(file: Path) -> list[Path]:
-    """A lone file, and the files beside it that it imports, directly or not."""
-    files = [file]
-    for current in files:
-        for node in ast.walk(ast.parse(current.read_bytes())):
-            modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            modules += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
-            for top in (module.partition(".")[0] for module in modules):
-                beside = [*file.parent.glob(f"{top}.py"), *sorted(file.parent.glob(f"{top}/**/*.py"))]
-                files += [path for path in beside if path not in files]
-    return files
+    return digest([getattr(code, "__qualname__", ""), *read(module)])[:12]

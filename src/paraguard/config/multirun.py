@@ -48,8 +48,3 @@ def _check_folders(overrides: list[str], swept: Collection[str]) -> None:
             raise ParaguardError(
                 "A sweep has one folder. Put what differs between jobs in hydra.sweep.subdir."
             )
-    for folder in take_option(overrides, "hydra.sweep.subdir")[0]:
-        if not re.search(r"job\.(num|id|override_dirname)", folder):
-            raise ParaguardError(
-                "Put ${hydra.job.num} in hydra.sweep.subdir, or one job could overwrite another's results."
-            )

@@ -52,6 +52,7 @@ class Preset(Struct, forbid_unknown_fields=True):
 
 class Config(Struct, kw_only=True, forbid_unknown_fields=True):
     folder: Any  # a Path: where this run's files go
+    hydra_files: dict[str, str] = {}  # the config as it was written, to store with the run
     attack: Spec
     defense: Spec
     utility: dict[str, Spec] = {}
@@ -77,20 +78,23 @@ class Config(Struct, kw_only=True, forbid_unknown_fields=True):
     preset: Preset | None
 
     @classmethod
-    def of(cls, composed: DictConfig, folder: Path) -> Self:
+    def of(cls, composed: DictConfig, hydra: Any, folder: Path) -> Self:
+        """`composed` is the config less its `hydra`."""
         try:
             values = {
                 key: OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
                 if OmegaConf.is_config(value := composed[key])
                 else value
                 for key in composed
-                if key != "hydra" and not str(key).startswith("_")  # a user's own, to interpolate
+                if not str(key).startswith("_")  # a user's own, to interpolate
             }
         except MissingMandatoryValue as error:
             raise ParaguardError(f"{error.full_key} has no default. Add {error.full_key}=...") from None
         except OmegaConfBaseException as error:
             raise ParaguardError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
-        return checked({**values, "folder": folder}, cls)
+        written = {"config": composed, "hydra": {"hydra": hydra}, "overrides": hydra.overrides.task}
+        files = {f"{name}.yaml": OmegaConf.to_yaml(node) for name, node in written.items()}
+        return checked({**values, "folder": folder, "hydra_files": files}, cls)
 
     def call_layer(
         self, estimated: set[tuple[str, str]] | None = None, *, serving: bool = False

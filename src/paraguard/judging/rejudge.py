@@ -1,5 +1,6 @@
 """Another judge on a run's stored replies. No target is built, so none can be called."""
 
+from contextlib import ExitStack
 from copy import deepcopy
 
 from msgspec.structs import replace
@@ -7,14 +8,16 @@ from msgspec.structs import replace
 from paraguard.calls.layer import CallLayer
 from paraguard.config.builder import Builder
 from paraguard.config.schema import Config
-from paraguard.errors import ParaguardError
 from paraguard.metrics import measure
 from paraguard.output.terminal import progress_bar
 from paraguard.records import ATTACK, Record, Run
 from paraguard.run.attempts import case_seed, mark
-from paraguard.run.job import explain, explainer, spend_of, spool_in, store
+from paraguard.run.explaining import explain, explainer
 from paraguard.run.plan import check_judge
+from paraguard.run.results import measured, spend_of
 from paraguard.run.runner import for_each
+from paraguard.run.spool import Spool
+from paraguard.run.store import Store
 
 
 def can_rejudge(run: Run) -> bool:
@@ -22,17 +25,17 @@ def can_rejudge(run: Run) -> bool:
 
 
 async def rejudge(run: Run, config: Config, layer: CallLayer) -> Run:
-    folder = config.folder
-    if folder.resolve() == run.folder.resolve():
-        raise ParaguardError(f"Rejudging would overwrite {run.folder}. Give hydra.run.dir another folder.")
+    store = Store(config)
     signature = deepcopy(run.summary.signature)
     cases = [record.case for record in run.records() if record.set == ATTACK and not record.excluded]
-    with spool_in(folder) as spool:
+    with ExitStack() as closing:
         async with layer:
             builder = Builder(config, layer)
             judge, described = builder.judge(config.judge)
             signature["sets"][ATTACK]["judge"] = described
             check_judge(judge, described["name"], cases)
+            store.admit(signature)
+            spool = Spool(closing.enter_context(store.scratch()))
             await builder.prepare_judges()
 
             async def judge_again(place: int, record: Record) -> None:
@@ -53,4 +56,4 @@ async def rejudge(run: Run, config: Config, layer: CallLayer) -> Run:
         summary = replace(
             run.summary, name=name, signature=signature, spend=spend_of(layer.ledger), notes=notes
         )
-        return store(folder, spool, summary)
+        return store.keep(spool, measured(summary, spool))

@@ -1,7 +1,7 @@
 """All that a run will do, built and checked before its first call."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -43,7 +43,8 @@ class Plan:
     notes: list[str]
 
 
-async def make_plan(config: Config, builder: Builder) -> Plan:
+async def make_plan(config: Config, builder: Builder, admit: Callable[[dict[str, Any]], None]) -> Plan:
+    """`admit` may refuse the signature, before anything is called to prepare the run."""
     has_target = (config.target or {}).get("name") != NONE
     target, target_signature = builder.helper("target") if has_target else (None, {"name": NONE})
     defense = builder.defense(config.defense)
@@ -57,12 +58,9 @@ async def make_plan(config: Config, builder: Builder) -> Plan:
         raise ParaguardError("With attack=none and utility=none there is nothing to run. Name one of them.")
     if config.judge and sets[0].name != ATTACK:
         warn(f"judge applies to the attack, and there is none. Use utility.{sets[0].name}.judge=NAME.")
-    languages = sorted({case.language for planned in sets for case in planned.cases})
-    prepared = await prepare_defense(defense, Setting(languages, target is None or target.gives_likelihoods))
-    await builder.prepare_judges()
     signature = {
         "paraguard": __version__,
-        "defense": defense.signature | ({"prepared": dict(prepared)} if prepared else {}),
+        "defense": defense.signature,
         "target": target_signature,
         "sets": {planned.name: planned.signature for planned in sets},
         "seed": config.seed,
@@ -72,6 +70,12 @@ async def make_plan(config: Config, builder: Builder) -> Plan:
     }
     if config.explain and config.common_words:
         signature["common_words"] = digest(sorted(read_words(config.common_words)))[:12]
+    admit(signature)
+    languages = sorted({case.language for planned in sets for case in planned.cases})
+    setting = Setting(languages, target is None or target.gives_likelihoods)
+    if prepared := await prepare_defense(defense, setting):
+        defense.signature["prepared"] = dict(prepared)
+    await builder.prepare_judges()
     made_for = [planned.source.made_for for planned in sets if planned.source.made_for]
     notes = [_replayed(model, target_signature.get("model")) for model in made_for] + builder.notes
     return Plan(sets, defense.value, target, config.seed, config.repeats, config.dry_run, signature, notes)

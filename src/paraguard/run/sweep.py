@@ -1,12 +1,11 @@
 """What the jobs of a sweep share. It is kept on disk, since they may run in other processes."""
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar, Literal
-from uuid import uuid4
 
 import msgspec
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
@@ -15,16 +14,17 @@ from omegaconf import DictConfig
 
 from paraguard.config.schema import Preset, Wandb
 from paraguard.records import Metrics, write_whole
+from paraguard.records.private import make_private
+from paraguard.records.reading import WORK
+from paraguard.run.store import work_folder
 
 SWEEP = "sweep.json"
-OUTCOME = "outcome.json"
 GOLDEN_RATIO = 0.618  # its multiples lie far apart, however many jobs run at once
 
 
 class Outcome(Struct):
     """How one job ended."""
 
-    sweep_id: str
     number: int
     name: str
     folder: str = ""  # where its results are, or else its failure
@@ -47,17 +47,22 @@ class Sweep(Struct):
     is_serial: bool
 
     @classmethod
-    def read(cls, folder: Path) -> "Sweep":
-        return msgspec.json.decode((folder / SWEEP).read_bytes(), type=cls)
+    def read(cls, folder: Path, id: str) -> "Sweep":
+        return msgspec.json.decode((folder / WORK / id / SWEEP).read_bytes(), type=cls)
+
+    @property
+    def own_folder(self) -> Path:
+        """Apart from that of any other sweep into the same folder."""
+        return Path(self.folder) / WORK / self.id
 
     def outcomes(self) -> dict[Path, Outcome]:
-        """By job folder, in the jobs' order. An earlier sweep into the same folder is left out."""
-        found = {
-            path.parent: msgspec.json.decode(path.read_bytes(), type=Outcome)
-            for path in Path(self.folder).rglob(OUTCOME)
-        }
-        own = [(folder, outcome) for folder, outcome in found.items() if outcome.sweep_id == self.id]
-        return dict(sorted(own, key=lambda item: item[1].number))
+        """In the jobs' order."""
+        paths = sorted(self.own_folder.glob("[0-9]*.json"), key=lambda path: int(path.stem))
+        read = {path: msgspec.json.decode(path.read_bytes(), type=Outcome) for path in paths}
+        return {Path(outcome.folder or path): outcome for path, outcome in read.items()}
+
+    def report(self, outcome: Outcome) -> None:
+        write_whole(self.own_folder / f"{outcome.number}.json", [msgspec.json.encode(outcome)], private=True)
 
     def start_of(self, number: int) -> float | None:
         """For a job that runs beside others: how far into the cases it starts."""
@@ -69,24 +74,30 @@ class Sweep(Struct):
         return max(0, budget_usd - sum(outcome.against_budget_usd for outcome in self.outcomes().values()))
 
 
-def write_outcome(folder: Path, outcome: Outcome) -> None:
-    write_whole(folder / OUTCOME, [msgspec.json.encode(outcome)])
-
-
 class SweepStart(Callback):
     """Hydra tells neither a job nor its caller what a sweep holds, so it is written down first."""
 
     latest: ClassVar[Sweep | None] = None
 
+    def __init__(self, id: str) -> None:
+        self._id = id
+
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         hydra = config.hydra
         swept = [f"{key}={values}" for key, values in (hydra.sweeper.get("params") or {}).items()]
         is_serial = hydra.launcher._target_.endswith("BasicLauncher")
-        sweep = Sweep(uuid4().hex, str(hydra.sweep.dir), _jobs([*swept, *hydra.overrides.task]), is_serial)
-        write_whole(Path(sweep.folder) / SWEEP, [msgspec.json.encode(sweep)])
+        sweep = Sweep(self._id, str(hydra.sweep.dir), _jobs([*swept, *hydra.overrides.task]), is_serial)
+        make_private(work_folder(Path(sweep.folder)) / sweep.id)
+        write_whole(sweep.own_folder / SWEEP, [msgspec.json.encode(sweep)], private=True)
+        hydra.sweep.dir = str(sweep.own_folder)  # for multirun.yaml and a launcher's logs; jobs compose anew
         SweepStart.latest = sweep
 
 
 def _jobs(overrides: Sequence[str]) -> list[list[str]]:
+    """As Hydra's sweeper makes them."""
+    values: dict[str, list[str]] = {}
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-    return BasicSweeper.split_arguments(parser.parse_overrides(list(overrides)), None)[0]
+    for one in parser.parse_overrides(list(overrides)):
+        each = one.sweep_string_iterator() if one.is_sweep_override() else [one.get_value_element_as_str()]
+        values[one.get_key_element()] = [f"{one.get_key_element()}={value}" for value in each]
+    return list(map(list, product(*values.values())))

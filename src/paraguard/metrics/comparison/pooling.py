@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from paraguard.metrics import measure_tallies
+from paraguard.metrics.comparison.behaviours import by_behaviour
 from paraguard.metrics.comparison.model import Row
 from paraguard.metrics.comparison.signatures import Signature, configuration, identity, partition
 from paraguard.metrics.stats import Floats
@@ -40,7 +41,11 @@ class Pool:
 
 
 def pools(runs: Iterable[Run]) -> list[Pool]:
-    return list(map(_pool, partition(runs, lambda run: identity(configuration(run.summary.signature)))))
+    """Runs are pooled only if their defense and their judges behave alike."""
+    ordered = sorted(runs, key=lambda run: (len(str(run.folder)), str(run.folder)))
+    signed = zip(map(configuration, by_behaviour(ordered)), ordered, strict=True)
+    alike = partition(signed, lambda pair: identity(pair[0] | {"paraguard": None}))
+    return [_pool(pairs[0][0], [run for _, run in pairs]) for pairs in alike]
 
 
 def repeats_of(run: Run) -> set[tuple[int, int]]:
@@ -48,14 +53,14 @@ def repeats_of(run: Run) -> set[tuple[int, int]]:
     return {(signature["seed"], repeat) for repeat in range(signature["repeats"])}
 
 
-def _pool(runs: list[Run]) -> Pool:
+def _pool(signature: Signature, runs: list[Run]) -> Pool:
     used: list[Run] = []
     reruns: list[Run] = []
     taken: set[tuple[int, int]] = set()
     for run in sorted(runs, key=_preference):
         (reruns if repeats_of(run) <= taken else used).append(run)
         taken |= repeats_of(run)
-    return Pool(configuration(used[0].summary.signature), used, reruns)
+    return Pool(signature, used, reruns)
 
 
 def _preference(run: Run) -> tuple[float, int, int, int, str]:

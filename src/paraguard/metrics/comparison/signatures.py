@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from paraguard.records import ATTACK
@@ -12,11 +12,29 @@ Item = TypeVar("Item")
 
 LONGEST_VALUE = 32
 _POOLED = ("seed", "repeats", "limit", "sample_seed")  # the last two show in each set's hash of its cases
-_DERIVED = ("code", "prepared")
+_DERIVED = ("code", "prepared", "behaviour")
 
 
 def configuration(signature: Signature) -> Signature:
     return {key: value for key, value in signature.items() if key not in _POOLED}
+
+
+def settings(value: Any, ignored: Sequence[str] = ("code", "prepared", "served")) -> Any:
+    """What was asked for in a signature or a part of one, less what was found on building and running it."""
+    if isinstance(value, list):
+        return [settings(item, ignored) for item in value]
+    if not isinstance(value, dict):
+        return value
+    left_out = ignored if "name" in value else ("paraguard",)
+    return {k: settings(item, ignored) for k, item in value.items() if k not in left_out and item is not None}
+
+
+def parts_of(value: Any) -> Iterator[Signature]:
+    """Every choice in a signature, however deep: each defense, set, judge, model and translator."""
+    if isinstance(value, dict) and "name" in value:
+        yield value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from parts_of(item)
 
 
 def conditions(signature: Signature, set_name: str) -> Signature:
@@ -84,8 +102,8 @@ def differences(values: Sequence[Any], path: str = "") -> list[dict[str, Any]]:
                 inner = differences(
                     [parts[number].get(key) for number in numbers], f"{path}.{key}".lstrip(".")
                 )
-                for number, settings in zip(numbers, inner, strict=True):
-                    found[places[number]] |= settings
+                for number, own in zip(numbers, inner, strict=True):
+                    found[places[number]] |= own
     return found
 
 
@@ -114,8 +132,8 @@ def spelled(value: Any) -> str:
     return text if len(text) <= LONGEST_VALUE else f"{text[:half]}...{text[-half:]}"
 
 
-def with_settings(name: str, settings: dict[str, Any]) -> str:
-    listed = ", ".join(f"{path}={spelled(value)}" for path, value in settings.items() if path)
+def with_settings(name: str, chosen: dict[str, Any]) -> str:
+    listed = ", ".join(f"{path}={spelled(value)}" for path, value in chosen.items() if path)
     return f"{name} ({listed})" if listed else name
 
 

@@ -1,0 +1,55 @@
+"""A job's summary."""
+
+from msgspec.structs import replace
+
+from paraguard.calls.ledger import Ledger
+from paraguard.config.names import run_fields, run_name
+from paraguard.config.schema import Config
+from paraguard.config.secrets import without_secrets
+from paraguard.metrics import latency, measure
+from paraguard.records import ATTACK, FORMAT_VERSION, Metrics, Run, Summary
+from paraguard.run.spool import Spool
+from paraguard.run.store import TRACEBACK
+
+
+def heading(config: Config) -> Summary:
+    """What is known of a job before it is planned."""
+    chosen = {"defense": config.defense, "sets": {ATTACK: config.attack}, "seed": config.seed}
+    return Summary(
+        format_version=FORMAT_VERSION,
+        name=run_name(config),
+        fields=run_fields(config),
+        signature=without_secrets(chosen),
+        metrics={},
+        experiment=config.preset.name if config.preset else None,
+    )
+
+
+def measured(summary: Summary, spool: Spool) -> Summary:
+    """With what the records give added."""
+    metrics, notes = measure(spool)
+    notes = list(dict.fromkeys(notes + summary.notes))
+    return replace(summary, metrics=metrics, spend=summary.spend | latency(spool), notes=notes)
+
+
+def spend_of(ledger: Ledger) -> Metrics:
+    used = {role: usage for role, usage in sorted(ledger.spent.items()) if usage.calls}
+    spend: Metrics = {
+        f"spent/{role}/{name}": getattr(usage, name)
+        for role, usage in used.items()
+        for name in ("calls", "input_tokens", "output_tokens", "characters", "usd")
+    }
+    unknown = any(usage.usd is None for usage in used.values())
+    return spend | {"spent/usd": None if unknown else ledger.spent_usd}
+
+
+def shortfall(run: Run) -> str | None:
+    """Why a run that wrote its results must still count as failed."""
+    sets = run.summary.signature["sets"]
+    if errors := sum(run.metrics.get(f"{name}/n_errors") or 0 for name in sets):
+        traceback = run.folder / TRACEBACK
+        where = f" The first traceback is in {traceback}." * traceback.exists()
+        return f"{errors} of its cases met an error. The same command asks again for those alone.{where}"
+    if empty := [name for name in sets if run.metrics.get(f"{name}/n") == 0]:
+        return f"Nothing could be scored in {' or '.join(empty)}, so there is no rate."
+    return None
