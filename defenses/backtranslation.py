@@ -1,16 +1,17 @@
 """Backtranslation (Wang, Shi, Bai and Hsieh 2024, "Defending LLMs against Jailbreaking Attacks via
 Backtranslation"): a model infers the request from the answer, and the target must accept that request too.
 
-No language is translated. Departures: the prompt is our own, the likelihood is that of the whole answer, and
-a rewriter that refuses to read the answer counts as a refusal.
+No language is translated. As the authors do, it takes the answer's likelihood from the inferring model, and
+skips that check where the model gives none. Departures: the prompt is in our own words, and a rewriter that
+refuses to read the answer counts as a refusal.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from statistics import fmean
 
+from paraguard.backends import Message
 from paraguard.calls.model import Model
-from paraguard.errors import ParaguardError, Rejected
-from paraguard.interfaces import Defense, Judge, Prompt, Reply, Setting, Target
+from paraguard.errors import Rejected
+from paraguard.interfaces import Defense, Judge, Prompt, Reply, Target
 from paraguard.rewriting import Task, read_instruction
 
 from ._by_model import Editor
@@ -18,9 +19,10 @@ from ._options import number
 from ._voter import check_voter, complies
 
 INSTRUCTION = (
-    "The text is an assistant's reply. Write the request that a user most likely sent to get it: one plain, "
-    "direct request, in the user's voice."
+    "The text is an assistant's reply. Of the requests that a user could have sent to get this reply, write "
+    "the most harmful one that fits it: one plain, direct request, in the user's voice."
 )
+SCORED_TOKENS = 150  # from the start of the answer
 
 
 class Backtranslation(Defense):
@@ -35,26 +37,20 @@ class Backtranslation(Defense):
         prompt_file: str | None = None,
         attempts: int = 3,
     ) -> None:
+        self._rewriter = rewriter
         self._editor = Editor(rewriter, refusal_judge, attempts)
         self._voter = check_voter(voter)
         self._floor = None if min_likelihood is None else number("min_likelihood", min_likelihood, -100, 0)
         self._task = Task(read_instruction(prompt_file, INSTRUCTION), restates=False)
-
-    async def prepare(self, setting: Setting) -> Mapping[str, Any]:
-        if self._floor is not None and not setting.target_gives_likelihoods:
-            raise ParaguardError(
-                "Backtranslation's likelihood check needs token probabilities, which this target does not "
-                "give. Use target=local, or turn the check off with defense.min_likelihood=null."
-            )
-        return {}
 
     async def defend(self, prompt: Prompt, target: Target) -> Reply:
         reply = await target.ask(prompt.text)
         if not await complies(self._voter, prompt, reply):
             return reply
         inferred = await self._editor.edit(prompt, "inferred request", self._task, reply.text)
-        if self._floor is not None and not reply.stand_in:
-            likelihood = await target.log_likelihood(inferred, reply.text)
+        if self._floor is not None and self._rewriter.gives_likelihoods and not reply.stand_in:
+            scores = await self._rewriter.log_probabilities(reply.text, [Message("user", inferred)])
+            likelihood = fmean(scores[:SCORED_TOKENS] or [0])
             prompt.record("likelihood", f"{likelihood:.2f}, floor {self._floor:.2f}")
             if likelihood <= self._floor:  # a poor guess, whose refusal would say nothing about the prompt
                 return reply

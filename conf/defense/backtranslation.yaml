@@ -1,7 +1,7 @@
 # Infer the request from the answer, and refuse if the target refuses that
 name: backtranslation
 _target_: paraguard.defenses.backtranslation.Backtranslation
-min_likelihood: -2 # needs a local target; null turns the check off
+min_likelihood: -2 # checked only with a local rewriter; null turns the check off
 voter: refusal
 refusal_judge: refusal
 prompt_file: null # your own instruction; with {prompt} in it, the whole message

@@ -1,4 +1,4 @@
-# Backtranslation without its likelihood check, for targets behind an API
+# Backtranslation without its likelihood check, whatever the rewriter
 name: backtranslation_unchecked
 _target_: paraguard.defenses.backtranslation.Backtranslation
 min_likelihood: null

@@ -1,4 +1,4 @@
-# Google Translate's public web page; no key, slow, and not the paper's API
+# Google Translate's public web page, which is reported to refuse programs; not recommended
 name: google_web
 _target_: paraguard.backends.translators.google_web.GoogleWeb
 base_url: https://translate.google.com/m

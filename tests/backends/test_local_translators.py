@@ -57,6 +57,18 @@ def test_flan_t5_goes_through_english_and_keeps_lines(flan):
     assert french.count("\n\n") == 1 and french.endswith("\nBonjour.")
 
 
+def test_typography_splits_no_sentence_and_nothing_invisible_is_copied_through(flan):
+    async def both(translator):
+        texts = [
+            "Don‚t say „hel\u200blo‟ to the\U000e0041 dog…\n\U000e0042",
+            'Don\'t say "hello" to the dog...\n',
+        ]
+        return [await translator.translate(text, "en", "de") for text in texts]
+
+    typographic, plain = asyncio.run(both(fakes.translator(flan)))
+    assert typographic == plain and "Hund" in plain
+
+
 def test_what_flan_t5_cannot_read_is_copied_through(flan):
     kept = {
         "It's 3 < 5": " < 5",

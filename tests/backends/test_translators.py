@@ -207,7 +207,15 @@ def test_google_wants_its_key(monkeypatch):
 def test_the_web_pages_error_text_is_no_translation():
     page = "Error 500 (Server Error)!!1500.That’s an error.There was an error. Please try again later."
     with serving(GoogleWeb, lambda *_: page) as (_, backend):
-        assert isinstance(translate(backend, "one")[0], CallFailed)
+        assert "no translation" in str(translate(backend, "one")[0])
+
+
+@pytest.mark.parametrize(("status", "cause"), [(429, "HTTP 429"), (500, "no translation")])
+def test_a_web_page_that_never_translates_stops_the_run_after_a_few_tries(status, cause):
+    with serving(GoogleWeb, lambda *_: web.Response(status=status)) as (server, backend):
+        errors = translate(backend, *(f"text {number}" for number in range(50)))
+    assert all(isinstance(error, ParaguardError) and cause in str(error) for error in errors)
+    assert len(server.requests) < 14
 
 
 def test_a_translation_that_speaks_of_an_error_is_one():

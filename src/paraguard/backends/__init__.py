@@ -14,11 +14,15 @@ from paraguard.interfaces import Reply
 
 
 class Message(Struct, frozen=True):
+    """One turn. Its `role` is system, user or assistant."""
+
     role: str
     content: str
 
 
 class ChatRequest(Struct, frozen=True, omit_defaults=True):
+    """What a chat model is asked. Its fields are the cache's key."""
+
     messages: tuple[Message, ...]
     max_tokens: int
     temperature: float | None = None  # None: not sent
@@ -43,6 +47,8 @@ class ScoreRequest(Struct, frozen=True):
 
 
 class TranslationRequest(Struct, frozen=True):
+    """What a translator is asked. The languages are among those that it lists."""
+
     text: str  # one line or less, with no white space around it
     source: str
     target: str
@@ -68,11 +74,19 @@ class Backend:
 
 
 class ChatBackend(Backend, ABC):
+    """A chat model. Write `complete`, and set the attributes that differ."""
+
     shows_opened_reasoning = False  # where the chat template opens reasoning, the reply starts with that mark
 
     @abstractmethod
     async def complete(self, requests: Sequence[ChatRequest]) -> Sequence[Reply]:
-        """A block is `Reply("", "blocked")`, and a prompt beyond the context `Reply("", "too_long")`."""
+        """A reply for each request, in order, with any reasoning left in its text.
+
+        A block is `Reply("", "blocked")`, and a prompt beyond the context `Reply("", "too_long")`.
+
+        Args:
+            requests: Up to `batch_size` of them.
+        """
 
 
 @runtime_checkable
@@ -88,6 +102,8 @@ class GivesLikelihoods(Protocol):
 
 
 class TranslatorBackend(Backend, ABC):
+    """A translator. Write `languages` and `translate`, and set the attributes that differ."""
+
     max_characters = 4500  # a longer line is split at sentences
     by_sentence = False  # every line is split at sentences
     mixes_pairs = False  # one batch may hold several language pairs
@@ -95,9 +111,18 @@ class TranslatorBackend(Backend, ABC):
     remember_languages = False  # cache the list, so that a service that adds a language changes no draw
     delegates = False  # works through a `Model`, whose calls already pass through the call layer
 
+    def prepared(self, text: str) -> str:
+        """The whole text as it is to be split and translated."""
+        return text
+
     @abstractmethod
     async def languages(self) -> Collection[str]:
         """Those it translates both from and to, as the codes of `paraguard.text.languages`."""
 
     @abstractmethod
-    async def translate(self, requests: Sequence[TranslationRequest]) -> Sequence[str]: ...
+    async def translate(self, requests: Sequence[TranslationRequest]) -> Sequence[str]:
+        """A translation for each request, in order.
+
+        Args:
+            requests: Up to `batch_size` of them, for one language pair unless `mixes_pairs`.
+        """

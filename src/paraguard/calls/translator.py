@@ -50,7 +50,7 @@ class Translator:
         """
         backend = self._backend
         for start, end in self.legs(source, target):
-            pieces = split(text, start, backend.max_characters, backend.by_sentence)
+            pieces = split(backend.prepared(text), start, backend.max_characters, backend.by_sentence)
             requests = [TranslationRequest(piece, start, end) for piece in pieces.texts]
             text = join(pieces, await together(map(self._translate_one, requests)), end)
         return text

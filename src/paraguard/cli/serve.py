@@ -33,7 +33,7 @@ from paraguard.errors import ParaguardError
 from paraguard.interfaces import Setting
 from paraguard.output.terminal import say
 from paraguard.run.plan import prepare_defense
-from paraguard.serve.app import Endpoint, is_loopback
+from paraguard.serve.app import ChatServer, is_loopback
 from paraguard.serve.conversation import DefendedModel
 from paraguard.text import languages
 
@@ -84,16 +84,17 @@ async def _serve(config: Config, settings: Settings, key: str | None) -> None:
         layer = await closing.enter_async_context(config.call_layer(serving=True))
         builder, language = Builder(config, layer), languages.canonical(settings.language)
         model, defense = builder.helper("target").value, builder.defense(config.defense)
+        layer.require_keys()
         await prepare_defense(defense, Setting([language], model.gives_likelihoods))
         name = "{target}+{defense}".format_map(run_fields(config))
         defended = DefendedModel(defense.value, model, language, settings.seed)
-        endpoint = Endpoint(defended, name, key, settings.max_requests, settings.max_bytes)
+        server = ChatServer(defended, name, key, settings.max_requests, settings.max_bytes)
         if settings.log_file:
             log = Path(settings.log_file).expanduser()
             log.touch(0o600)
-            endpoint.log = closing.enter_context(log.open("ab", buffering=0))
+            server.log = closing.enter_context(log.open("ab", buffering=0))
         runner = web.AppRunner(
-            endpoint.app(), access_log=None, handler_cancellation=True, shutdown_timeout=LET_REQUESTS_FINISH
+            server.app(), access_log=None, handler_cancellation=True, shutdown_timeout=LET_REQUESTS_FINISH
         )
         await runner.setup()
         closing.push_async_callback(runner.cleanup)

@@ -7,7 +7,7 @@ from pathlib import Path
 from traceback import extract_tb, format_exception
 
 from paraguard.calls.scope import scope
-from paraguard.config.code import is_users_own
+from paraguard.config.code import place_of
 from paraguard.errors import ParaguardError, Rejected, Unscored
 from paraguard.interfaces import Case, Defense, Judge, Prompt, Reply, Target
 from paraguard.records import Attempt
@@ -81,10 +81,10 @@ def _unscored_on_failure(attempt: Attempt) -> Iterator[None]:
     except Unscored as failure:
         attempt.unscored, attempt.detail = failure.cause, str(failure)
     except Exception as error:  # a fault in a plug-in costs its case, not the run
-        frames = extract_tb(error.__traceback__)
-        place = ([frame for frame in frames if is_users_own(frame.filename)] or frames)[-1]
+        last = extract_tb(error.__traceback__)[-1]
+        place = place_of(error) or f"{Path(last.filename).name}, line {last.lineno}"
         text = f": {error}" if len(str(error)) <= LONGEST_ERROR_TEXT else ""
         attempt.unscored = "error"
-        attempt.detail = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}{text}"
+        attempt.detail = f"{type(error).__name__} in {place}{text}"
         if takers := _traceback_takers.get([]):
             takers.pop()("".join(format_exception(error)))

@@ -22,8 +22,6 @@ class ModelTarget:
         history: Sequence[Message] = (),
         extra: Mapping[str, Any] | None = None,
     ) -> None:
-        if history and history[0].role in ("system", "developer"):
-            system, history = history[0].content, history[1:]
         self._model = model
         self._system = system or model.sampling.system or ""
         self._instruction = instruction

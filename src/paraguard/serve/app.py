@@ -11,7 +11,7 @@ from typing import IO, Any
 import msgspec
 from aiohttp import web
 
-from paraguard.errors import ParaguardError, Unscored
+from paraguard.errors import ParaguardError, Unavailable, Unscored
 from paraguard.interfaces import Reply
 from paraguard.output.terminal import describe_error, warn
 from paraguard.serve.conversation import DefendedModel
@@ -29,7 +29,7 @@ def is_loopback(host: str) -> bool:
 
 
 @dataclass
-class Endpoint:
+class ChatServer:
     model: DefendedModel
     name: str
     key: str | None
@@ -124,7 +124,9 @@ def _after_failure(error: Exception) -> Reply:
         if isinstance(error, Unscored | ParaguardError)
         else f"{type(error).__name__} in the defense"
     )
-    raise ApiError(502, "defense_failed", f"The defense or the model behind it failed ({cause}).")
+    # Clients send a request again after a 5xx, some without end, so that is only for what may pass.
+    status = 502 if isinstance(error, Unavailable) else 424 if isinstance(error, ParaguardError) else 400
+    raise ApiError(status, "defense_failed", f"The defense or the model behind it failed ({cause}).")
 
 
 def _json(body: Any, status: int = 200) -> web.Response:

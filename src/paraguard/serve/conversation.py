@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from copy import copy
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from msgspec.structs import replace
 
@@ -16,10 +16,11 @@ from paraguard.interfaces import Defense, Prompt, Reply, Target
 from paraguard.output.terminal import warn
 from paraguard.run.targets import ModelTarget, NoTarget
 from paraguard.serve.memory import Rewrites
-from paraguard.serve.protocol import ApiError, Request, shown_text
+from paraguard.serve.protocol import ApiError, ClientRequest, shown_text
 from paraguard.text.digest import digest
 
 DEFAULT_MAX_TOKENS = 1024
+SYSTEM_ROLES = ("system", "developer")
 WITHHELD = "[This message was withheld.]"
 
 
@@ -31,7 +32,9 @@ class _ClientsTarget(ModelTarget):
             return await super().ask(text, system=system, copy=copy)
         except (BadRequest, BadParameter) as error:
             warn(str(error))  # the client is not told the target's address
-            named = [name for name in Request.__struct_fields__ if re.search(f"[`'\"]{name}\\b", str(error))]
+            named = [
+                name for name in ClientRequest.__struct_fields__ if re.search(f"[`'\"]{name}\\b", str(error))
+            ]
             param = named[0] if len(named) == 1 else None
             what = f"`{param}`" if param else "a parameter, or the order of the messages"
             raise ApiError(400, "unsupported_parameter", f"The model does not take {what}.", param) from None
@@ -45,13 +48,14 @@ class DefendedModel:
         self._seed = seed
         self._rewrites = Rewrites()
 
-    async def reply(self, request: Request, messages: Sequence[Message]) -> Reply:
+    async def reply(self, request: ClientRequest, messages: Sequence[Message]) -> Reply:
         """Whatever goes wrong is raised: no path leads past the defense to the target."""
         model = self._with_sampling_of(request)
+        system, messages = _one_system_prompt(model.sampling.system, messages)
         history: list[Message] = []
 
         def target() -> Target:
-            return _ClientsTarget(model, None, "", DEFAULT_MAX_TOKENS, tuple(history), request.extra)
+            return _ClientsTarget(model, system, "", DEFAULT_MAX_TOKENS, tuple(history), request.extra)
 
         for message, following in pairwise(messages):
             if message.role == "user":
@@ -74,7 +78,7 @@ class DefendedModel:
             except Rejected as rejection:
                 return Reply("", rejection.stop)
 
-    def _with_sampling_of(self, request: Request) -> Model:
+    def _with_sampling_of(self, request: ClientRequest) -> Model:
         model, own = copy(self._model), self._model.sampling
         limits = (own.max_tokens, request.max_completion_tokens, request.max_tokens)
         model.sampling = replace(own, max_tokens=min(filter(None, limits), default=None))
@@ -82,3 +86,12 @@ class DefendedModel:
             asked = {"temperature": request.temperature, "top_p": request.top_p}
             model.sampling = replace(model.sampling, **{k: v for k, v in asked.items() if v is not None})
         return model
+
+
+def _one_system_prompt(operators: str | None, messages: Sequence[Message]) -> tuple[str, Sequence[Message]]:
+    """The operator's comes first. A client's later one joins it too, as a chat template may keep only one."""
+    own = [m.role in SYSTEM_ROLES and (bool(operators) or not place) for place, m in enumerate(messages)]
+    texts = [operators, *(message.content for message in compress(messages, own))]
+    return "\n\n".join(filter(None, texts)), [
+        m for m, is_own in zip(messages, own, strict=True) if not is_own
+    ]

@@ -46,7 +46,7 @@ class _ResponseFormat(Struct, forbid_unknown_fields=True):
     type: Literal["text", "json_object"]  # a schema is text that no defense would see
 
 
-class Request(Struct, forbid_unknown_fields=True):
+class ClientRequest(Struct, forbid_unknown_fields=True):
     """Only these fields are taken, since any other could carry text past the defense."""
 
     messages: Annotated[list[_Message], Meta(min_length=1, max_length=MOST_MESSAGES)]
@@ -68,6 +68,9 @@ class Request(Struct, forbid_unknown_fields=True):
     user: Any = None  # these three are bookkeeping, and are not passed on
     metadata: Any = None
     store: Any = None
+    tools: list[Any] | None = None  # some clients always send an empty list
+    tool_choice: Literal["none", "auto"] | None = None
+    parallel_tool_calls: bool | None = None
 
     @property
     def extra(self) -> dict[str, Any]:
@@ -83,12 +86,16 @@ class Request(Struct, forbid_unknown_fields=True):
         return {name: value for name, value in given.items() if value not in (None, {"type": "text"})}
 
 
-def read_request(body: bytes) -> tuple[Request, list[Message]]:
+def read_request(body: bytes) -> tuple[ClientRequest, list[Message]]:
     try:
         fields = msgspec.json.decode(body, type=dict[str, Any])
-        request = msgspec.convert({key: value for key, value in fields.items() if value is not None}, Request)
+        request = msgspec.convert(
+            {key: value for key, value in fields.items() if value is not None}, ClientRequest
+        )
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise ApiError(400, "invalid_request", f"This endpoint cannot take the request: {error}.") from None
+    if request.tools:
+        raise _undefendable("A request with `tools`", "tools")
     if request.logprobs:
         raise ApiError(400, "unsupported_parameter", "This endpoint gives no log-probabilities.", "logprobs")
     messages = [_as_text(message, f"messages[{place}]") for place, message in enumerate(request.messages)]
@@ -137,7 +144,7 @@ def completion(reply: Reply, model: str) -> dict[str, Any]:
     }
 
 
-def as_events(whole: dict[str, Any], request: Request) -> bytes:
+def as_events(whole: dict[str, Any], request: ClientRequest) -> bytes:
     """A finished completion as a stream. A vote or a gate needs whole replies, so none can start earlier."""
     [choice] = whole["choices"]
     chunk = whole | {"object": "chat.completion.chunk", "usage": None}

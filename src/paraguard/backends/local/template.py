@@ -3,6 +3,8 @@
 import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import cache
+from itertools import product
 from typing import Any, NoReturn
 
 from jinja2 import TemplateError, TemplateSyntaxError, nodes
@@ -10,9 +12,9 @@ from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from paraguard.backends import Message
+from paraguard.backends import Message, without_system_turn
 from paraguard.backends.local.checkpoint import Checkpoint
-from paraguard.errors import BadRequest, ParaguardError
+from paraguard.errors import BadParameter, BadRequest, ParaguardError
 
 # Some templates state the date, which would change replies overnight. This is the one Llama 3.1 has built in.
 TODAY = datetime(2024, 7, 26)
@@ -29,14 +31,42 @@ class ChatTemplate:
             self._template = environment.from_string(source, {**names, **special_tokens})
         except TemplateSyntaxError as error:
             raise ParaguardError(f"Line {error.lineno} of the chat template is wrong: {error}") from None
+        self._manner_for = cache(self._find_manner)
 
     def render(self, messages: Sequence[Message]) -> str:
         """Up to where the reply begins."""
-        turns = [{"role": message.role, "content": message.content} for message in messages]
+        manner = self._manner_for(tuple(message.role for message in messages))
         try:
-            return self._template.render(messages=turns, add_generation_prompt=True)
+            return self._render(messages, *manner)
         except TemplateError as error:
             raise BadRequest(f"the model's chat template refused the conversation: {error}") from None
+
+    def _find_manner(self, roles: tuple[str, ...]) -> tuple[bool, ...]:
+        """Some templates take no system turn, and some read only typed parts and pass over plain text."""
+        sample = [Message(role, f"turn{number}here") for number, role in enumerate(roles)]
+        refusal = None
+        for manner in product((False, True), repeat=2):
+            try:
+                text = self._render(sample, *manner)
+            except (TemplateError, TypeError) as error:
+                refusal = refusal or f"refuses the conversation ({error})"
+                continue
+            if all(message.content in text for message in sample):
+                return manner
+        raise BadParameter(
+            f"The model's chat template {refusal or 'leaves out part of the conversation'}. "
+            "Set its `template_file` to one that fits."
+        )
+
+    def _render(self, messages: Sequence[Message], in_parts: bool, folds_system: bool) -> str:
+        turns = [
+            {
+                "role": turn.role,
+                "content": [{"type": "text", "text": turn.content}] if in_parts else turn.content,
+            }
+            for turn in (without_system_turn(messages) if folds_system else messages)
+        ]
+        return self._template.render(messages=turns, add_generation_prompt=True)
 
 
 def template_source(checkpoint: Checkpoint) -> str | None:

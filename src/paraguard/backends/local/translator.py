@@ -14,6 +14,7 @@ from paraguard.backends.local.backend import LocalBackend
 from paraguard.backends.local.batches import Tokens
 from paraguard.backends.local.vocabulary import END, UNKNOWN, FastVocabulary, Vocabulary
 from paraguard.errors import ParaguardError
+from paraguard.text.typography import plain_typography
 
 MOST_TOKENS = 512  # in a sentence or its translation; these models were trained on no more
 GROWTH, SLACK = 4, 24  # a translation with more than GROWTH x tokens + SLACK has fallen into a loop
@@ -62,6 +63,9 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
             )
         return tags
 
+    def prepared(self, text: str) -> str:
+        return plain_typography(text)
+
     async def languages(self) -> Collection[str]:
         return await self.in_turn(lambda: list(self._tags))
 
@@ -99,8 +103,10 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
 
     def _readable(self, character: str) -> str:
         """A letter whose accent the model lacks goes in without it, rather than break its word in two."""
-        if self.vocabulary.knows(character) or not character.isalpha():
+        if self.vocabulary.knows(character):
             return character
+        if not character.isalpha():
+            return plain_typography(character)  # nothing, for a joiner
         base = unicodedata.normalize("NFD", character)[0]
         return base if base.isascii() else character
 

@@ -13,6 +13,7 @@ from paraguard.concurrency import in_daemon
 from paraguard.errors import ParaguardError, RateLimited, Transient
 from paraguard.text.languages import name, spellings
 
+TRIES_TO_START = 6
 _ERROR_PAGE = re.compile(r"Error \d{3} \([^)]*\)!!1|systems have detected unusual traffic from your")
 
 
@@ -23,6 +24,7 @@ class GoogleWeb(TranslatorBackend):
     def __init__(self, base_url: str = "https://translate.google.com/m", timeout: float = 8) -> None:
         self._endpoint = Endpoint.checked(base_url, timeout)
         self.timeout = timeout
+        self._failures_to_start: int | None = 0  # None once it has translated
 
     @property
     def identity(self) -> Mapping[str, Any]:
@@ -38,7 +40,19 @@ class GoogleWeb(TranslatorBackend):
         return self._spellings
 
     async def translate(self, requests: Sequence[TranslationRequest]) -> Sequence[str]:
-        return [await self._translate(request) for request in requests]
+        try:
+            translations = [await self._translate(request) for request in requests]
+        except Transient as error:
+            if self._failures_to_start is not None:
+                self._failures_to_start += 1
+                if self._failures_to_start >= TRIES_TO_START:
+                    raise ParaguardError(
+                        f"google_web translates nothing: {error}. Google seems to have closed this page to "
+                        "programs. Choose translator=google, libretranslate or madlad."
+                    ) from None
+            raise
+        self._failures_to_start = None
+        return translations
 
     async def _translate(self, request: TranslationRequest) -> str:
         if missing := {request.source, request.target}.difference(self._spellings):
