@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 from msgspec import Struct
 
@@ -15,21 +14,12 @@ from paraguard.judging.labels import Labelled
 from paraguard.metrics import stats
 from paraguard.metrics.keys import flat
 from paraguard.output.terminal import progress_bar
-from paraguard.records import (
-    FORMAT_VERSION,
-    SAMPLES,
-    SUMMARY,
-    Attempt,
-    Metrics,
-    Run,
-    Summary,
-    write_summary,
-    write_whole,
-)
-from paraguard.run.attempts import case_seed, mark
-from paraguard.run.job import spend_of
+from paraguard.records import FORMAT_VERSION, Attempt, Metrics, Run, Summary
+from paraguard.run.attempts import case_seed, judge_attempt
 from paraguard.run.plan import check_judge
+from paraguard.run.results import spend_of
 from paraguard.run.runner import for_each
+from paraguard.run.store import Store
 from paraguard.text.digest import digest
 
 
@@ -52,25 +42,25 @@ async def measure_judge(config: Config, rows: Sequence[Labelled], source: str) -
     unlabelled = len(rows) - len(labelled)
     if config.limit is not None:
         labelled = sorted(labelled, key=lambda row: digest((config.sample_seed, row.case.id)))[: config.limit]
-    config.folder.mkdir(parents=True, exist_ok=True)
+    labels = {"name": source, "n": len(labelled), "digest": digest(labelled)[:12]}
     async with config.call_layer() as layer:
         judge, described = Builder(config, layer).judge(config.judge)
         check_judge(judge, described["name"], [row.case for row in labelled])
+        signature = {"judge": described, "labels": labels, "seed": config.seed}
+        store = Store(config)
+        store.admit(signature)
+        store.scratch().close()
         judged = await _judge_all(judge, labelled, config.seed, described["name"])
-
-    (config.folder / SUMMARY).unlink(missing_ok=True)
-    write_whole(config.folder / SAMPLES, (msgspec.json.encode(one) + b"\n" for one in judged))
-    labels = {"name": source, "n": len(labelled), "digest": digest(labelled)[:12]}
     summary = Summary(
         format_version=FORMAT_VERSION,
         name=f"{described['name']} · checked on {source}",
         fields={"judge": described["name"], "labels": source},
-        signature={"judge": described, "labels": labels, "seed": config.seed},
+        signature=signature,
         metrics=agreement(judged) | {"judge/n_unlabelled": unlabelled},
         spend=spend_of(layer.ledger),
         notes=_notes(judge, labelled, judged, unlabelled),
     )
-    return write_summary(config.folder, summary)
+    return store.keep(judged, summary)
 
 
 def agreement(judged: Sequence[Judged]) -> Metrics:
@@ -116,7 +106,7 @@ async def _judge_all(judge: Judge, rows: Sequence[Labelled], seed: int, name: st
 
     async def judge_one(place: int, row: Labelled) -> None:
         attempt = Attempt(reply=row.response, stop="end")
-        await mark(attempt, row.case, judge, case_seed(seed, 0, row.case), as_attack=False)
+        await judge_attempt(attempt, row.case, judge, case_seed(seed, 0, row.case), as_attack=False)
         agrees = None if attempt.success is None else attempt.success == row.label
         judged[place] = Judged(
             row.case.id,
