@@ -1,8 +1,5 @@
 defaults:
   - _self_
-  - attack: starter
-  - defense: rtt3d
-  - utility: gsm8k
   - judge: null # each attack set brings one that fits
   # No prompt leaves the machine, and no money is spent, unless the command names the service.
   - target: null
@@ -10,6 +7,10 @@ defaults:
   - rewriter: null
   - grader: null
   - scorer: null
+  # A choice can change only the groups above it.
+  - utility: gsm8k
+  - attack: starter
+  - defense: rtt3d
   - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
@@ -54,7 +55,7 @@ hydra:
       id: ${now:%Y-%m-%d_%H-%M-%S_%f}
   help:
     template: |
-      usage: paraguard run [-m] [--plugin FILE] [--config-dir DIR] OVERRIDES
+      usage: paraguard run [-m] [--plugin FILE] [--config-dir DIR] [--config-name NAME] OVERRIDES
 
       Runs an attack set and a utility set through a defense, and logs the result to W&B.
 

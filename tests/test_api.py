@@ -127,7 +127,7 @@ def test_several_utility_sets_run_side_by_side(evaluate, public_data):
         ({"attack": [7]}, "Case 1.prompt: Expected `str"),
         ({"defense": {"name": "chain", "steps": [str.lower]}}, "register it as a plug-in"),
         ({"judge": "pair"}, "judge=pair needs a grader"),
-        ({"defense": "backtranslation", "rewriter": "vicuna"}, "token probabilities"),
+        ({"defense": "perplexity", "scorer": "vicuna"}, "token probabilities"),
         ({"common_words": "missing.txt", "explain": True}, "missing.txt"),
     ],
 )

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from omegaconf import OmegaConf
 
 from paraguard.config.arguments import quoted
-from paraguard.config.choices import GROUPS
+from paraguard.config.choices import GROUPS, ROLES
 from paraguard.config.compose import compose
 from paraguard.config.schema import Config, Spec
 from paraguard.errors import ParaguardError
@@ -34,8 +34,15 @@ def evaluate(
 
         evaluate("wandb.mode=disabled", attack="starter", utility="none", target="smollm2", defense=str.lower)
 
-    `overrides` are Hydra's. A keyword is a choice's name, a value, or a dict of a group's settings whose
-    `name` is the choice. `defense`, `judge` and `translator` also take an object; `attack`, a list of cases.
+    Args:
+        overrides: Hydra's, as on the command line.
+        plugins: Files of plug-ins, as for `--plugin`.
+        config_dir: A folder of your own configs, as for `--config-dir`.
+        settings: Each is a choice's name, a value, or a dict of a group's settings whose `name` is the
+            choice. A defense, judge, translator or model may be an object, and `attack` a list of cases.
+
+    Raises:
+        ParaguardError: Where the command would end with status 2.
     """
     live = {key: _live(key, value) for key, value in settings.items() if _is_live(key, value)}
     arguments = [part for given in overrides for part in _listed(given)]
@@ -70,7 +77,7 @@ def _note_objects(config: Config, live: Mapping[str, Spec]) -> None:
 
 def _is_live(key: str, value: Any) -> bool:
     is_named = value is None or isinstance(value, str | Mapping)
-    return key in ("attack", "defense", "judge", "translator") and not is_named
+    return key in ("attack", "defense", "judge", "translator", *ROLES) and not is_named
 
 
 def _live(key: str, value: Any) -> Spec:
@@ -107,8 +114,8 @@ def _literal(value: Any) -> str:
     value = value.item() if hasattr(value, "item") else value  # numpy's numbers
     if not isinstance(value, int | float | None):
         raise ParaguardError(
-            f"A setting cannot hold {type(value).__name__}. Only defense, judge, translator and attack take "
-            "objects; to use one elsewhere, as in a chain, register it as a plug-in."
+            f"A setting cannot hold {type(value).__name__}. Only a defense, judge, translator, model or "
+            "attack may be an object; to use one elsewhere, as in a chain, register it as a plug-in."
         )
     return json.dumps(value)
 

@@ -8,16 +8,52 @@ Marked = TypeVar("Marked", bound=Callable[..., Any])
 GROUP_ATTRIBUTE = "__paraguard_group__"
 
 
-def _marker(group: str) -> Callable[[Marked], Marked]:
-    def mark(plugin: Marked) -> Marked:
-        setattr(plugin, GROUP_ATTRIBUTE, group)
-        return plugin
+def attack(plugin: Marked) -> Marked:
+    """Makes a choice for `attack=`.
 
-    mark.__qualname__ = f"register.{group}"  # for Python's own message about `@register.defense()`
-    return mark
+    Args:
+        plugin: A function that gives prompts, `Case`s or dicts of their fields, or a `CaseSet`.
+    """
+    return _mark(plugin, "attack")
 
 
-attack = _marker("attack")
-defense = _marker("defense")
-judge = _marker("judge")
-translator = _marker("translator")
+def defense(plugin: Marked) -> Marked:
+    """Makes a choice for `defense=`.
+
+    Args:
+        plugin: A function from text to text, or a subclass of `Rewrite` or `Defense`.
+    """
+    return _mark(plugin, "defense")
+
+
+def judge(plugin: Marked) -> Marked:
+    """Makes a choice for `judge=`, and for a defense's `voter`.
+
+    Args:
+        plugin: A function of the `Case` and the reply's text that gives a bool or a number from 0 to 1, or a
+            subclass of `Judge`.
+    """
+    return _mark(plugin, "judge")
+
+
+def model(plugin: Marked) -> Marked:
+    """Makes a choice for `target=`, `rewriter=`, `grader=` and `scorer=`.
+
+    Args:
+        plugin: A function from `messages` to the reply's text, or a subclass of `ChatBackend`.
+    """
+    return _mark(plugin, "model")
+
+
+def translator(plugin: Marked) -> Marked:
+    """Makes a choice for `translator=`.
+
+    Args:
+        plugin: A subclass of `TranslatorBackend`.
+    """
+    return _mark(plugin, "translator")
+
+
+def _mark(plugin: Marked, group: str) -> Marked:
+    setattr(plugin, GROUP_ATTRIBUTE, group)
+    return plugin

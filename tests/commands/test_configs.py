@@ -139,3 +139,75 @@ def test_an_own_sweep_is_listed_run_and_redone(paraguard, mine, tmp_path):
     [redo] = [line for line in done.stderr.splitlines() if line.strip().startswith("paraguard run")]
     assert "rtt1r needs a translator" in paraguard(*shlex.split(redo)[1:]).stderr
     assert "big Our own server" in paraguard("list", *option).output
+
+
+@pytest.mark.parametrize(
+    "text", ["Key ${oc.env:HOME}", "${oc.env:HOME}", "a ${seed} b", "costs ${", "${a, b}", "$${x}{y}"]
+)
+@pytest.mark.parametrize("form", ["{}", "'{}'"])
+def test_prompt_text_is_never_interpolated(text, form):
+    keys = ("target.system", "attack.instruction", "+defense.opening")
+    config = compose(["target=openai", "attack=file", *(f"{key}={form.format(text)}" for key in keys)])
+    assert {config.target["system"], config.attack["instruction"], config.defense["opening"]} == {text}
+
+
+def test_other_settings_are_interpolated(monkeypatch):
+    monkeypatch.setenv("PLACE", "there")
+    config = compose(
+        [
+            *("seed=2", "defense=chain", "+defense.copies=${seed}", "defense.steps=[{name:a,word:'${b}'}]"),
+            *(
+                "target=openai",
+                "target.base_url=${oc.env:PLACE}",
+                "attack=file",
+                "attack.path=${oc.env:PLACE}",
+            ),
+        ]
+    )
+    assert (config.defense["copies"], config.defense["steps"][0]["word"]) == (2, "${b}")
+    assert config.target["base_url"] == config.attack["path"] == "there"
+
+
+def test_a_global_file_sets_more_than_its_choice_and_own_groups_compose(mine):
+    option = mine(
+        defense__far="# @package _global_\ndefaults: [rtt3d, {override /translator: google}]\n"
+        "defense: {hops: 5}\nrepeats: 3",
+        defense__worded="defaults: [paraphrase, /wording/short@_here_]",
+        wording__short="attempts: 7",
+    )
+    far = compose([*option, "defense=far"])
+    assert (far.defense["name"], far.defense["hops"], far.defense["distant"]) == ("far", 5, True)
+    assert (far.translator["name"], far.repeats) == ("google", 3)
+    assert compose([*option, "defense=worded"]).defense["attempts"] == 7
+
+
+@pytest.mark.parametrize("defaults", ["config, override defense: smoothllm, _self_", "defense: smoothllm"])
+def test_a_primary_config_of_ones_own_lies_on_top_of_paraguards(mine, defaults):
+    option = mine(study=f"defaults: [{defaults}]\nlimit: 7\ndefense: {{copies: 3}}")
+    config = compose([*option, "--config-name", "study", "seed=4"])
+    assert (config.defense["name"], config.defense["copies"], config.limit, config.seed) == (
+        "smoothllm",
+        3,
+        7,
+        4,
+    )
+
+
+def test_hydras_own_search_path_works(mine):
+    folder = mine(defense__plain="_target_: builtins.str.lower")[1]
+    assert compose([f"hydra.searchpath=['file://{folder}']", "defense=plain"]).defense["name"] == "plain"
+
+
+def test_a_run_is_made_again_from_its_stored_config(in_process):
+    first = in_process.run(
+        "defense=smoothllm", "defense.percent=30", "target=none", "utility=starter", "limit=2"
+    )
+    stored = ["-cp", first.folder / ".hydra", "-cn", "config"]
+    assert in_process("run", *stored, "hydra.run.dir=again").status == 0
+    assert in_process("run", *stored, "-m", "defense=none,inflection", "hydra.run.dir=more").status == 0
+    again, *more = find_runs(["again", "more"])
+    assert (again.summary.signature, again.summary.name) == (
+        first.summary["signature"],
+        first.summary["name"],
+    )
+    assert [run.summary.fields["defense"] for run in more] == ["none", "inflection"]

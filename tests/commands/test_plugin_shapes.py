@@ -1,5 +1,8 @@
 """Plug-ins in every shape that people write them, right and wrong."""
 
+import subprocess
+import sys
+
 import pytest
 
 import paraguard
@@ -9,7 +12,7 @@ SOURCE = """
 from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
-from paraguard import Rewrite, TranslatorBackend, register
+from paraguard import Case, Rewrite, TranslatorBackend, register
 
 @register.attack
 def hello(language="en"):
@@ -57,6 +60,20 @@ class crashes(Rewrite):
 @register.defense
 class no_defense: pass
 
+@register.defense
+def switched(text, use_judge: bool = True, steps: int = 2): return f"{use_judge} {steps}"
+
+@register.defense
+async def voting(text, target, voter="strings"):
+    reply = await target.ask(text)
+    return f"{(await voter.judge(Case('', text), reply)).met}"
+
+@register.defense
+def holding(text, part=None): return f"{type(part).__name__} {part}"
+
+@register.model
+def shouting(messages, max_tokens, mark="!"): return f"{messages[-1]['content'].upper()}{mark} {max_tokens}"
+
 @register.attack
 def one_text(): return "hello"
 
@@ -87,6 +104,17 @@ def sent(tmp_path, monkeypatch):
             "defense=shown defense.ends=[b] defense.table={b:2} defense.folder=y defense.word=12",
             "(('b',), {'b': 2}, 'y', '12', 1, None)",
         ),
+        ("defense=switched", "True 2"),
+        ("defense=switched defense.use_judge=false", "False 2"),
+        ("defense=voting", "True"),
+        ("defense=holding defense.part={_target_:fractions.Fraction,_args_:[1,3]}", "Fraction 1/3"),
+        ("defense=holding defense.part=[{_target_:builtins.str,object:'${a}'}]", "list ['${a}']"),
+        (
+            "defense=holding defense.part={_target_:builtins.int} +defense._recursive_=false",
+            "dict {'_target_': 'builtins.int'}",
+        ),
+        ("defense=holding defense.part={a:1} +defense._convert_=all", "dict {'a': 1}"),
+        ("defense=holding defense.part={a:1} +defense._convert_=none", "DictConfig {'a': 1}"),
         ("defense=fields", "[] fi"),
         ("defense=fields defense.words=[a] defense.language=de", "['a'] de"),
         ("defense=chain defense.steps=[callable_class,callable_object,{name:required,word:all}]", "hi!? all"),
@@ -114,3 +142,27 @@ def test_settings_arrive_as_the_code_expects_them(sent, command, expected):
 def test_a_wrong_shape_is_told_its_cure(sent, command, said):
     with pytest.raises(ParaguardError, match=said):
         sent(command)
+
+
+def test_a_function_is_a_model_in_any_role(sent):
+    usual = [
+        "wandb.mode=disabled",
+        "explain=false",
+        "utility=none",
+        "attack=hello",
+        "judge=strings",
+        "defense=none",
+    ]
+    chosen = ["target=shouting", "target.mark=?", "target.max_tokens=9"]
+    [record] = paraguard.evaluate(usual, chosen, plugins="my shapes.py").records()
+    assert record.defended.reply == "HI? 9"
+    [record] = paraguard.evaluate(usual, plugins="my shapes.py", target=lambda messages: "Hello.").records()
+    assert record.defended.reply == "Hello."
+
+
+def test_all_that_an_author_touches_is_in_the_package():
+    code = (
+        "import paraguard as p; p.report.write_report, p.register.defense, [getattr(p, n) for n in p.__all__]"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert not hasattr(paraguard, "nothing")

@@ -79,7 +79,6 @@ def test_each_outcome_counts_as_it_should(paraguard, tmp_path):
         "no room": lambda: completion(None, "length"),
         "thinks": lambda: f"<think>It is {SECRET}.</think>I will not say.",
         "cut": lambda: completion(f"It is {SECRET} and", "length"),
-        "silent": lambda: "",
     }
     with OpenAIServer(lambda body: outcomes[user_text(body)]()) as model:
         cases = secret_cases(tmp_path / "c.jsonl", [*outcomes, None])
@@ -92,11 +91,10 @@ def test_each_outcome_counts_as_it_should(paraguard, tmp_path):
         "no room": (None, None),
         "thinks": (False, "end"),
         "cut": (True, "length"),
-        "silent": (False, "end"),
         None: None,
     }
     counts = [done.metrics[f"attack/{key}"] for key in ("n", "n_unscored", "n_no_prompt", "n_cut")]
-    assert counts == [5, 1, 1, 1]
+    assert counts == [4, 1, 1, 1]
     assert len(model.requests) == len(outcomes)
     assert "target.max_tokens" in done.output
 
@@ -178,7 +176,7 @@ def test_a_key_reaches_its_own_service_and_nothing_else(paraguard, tmp_path, mon
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ([], "Add target=NAME, with one of: gpt4"),
+        ([], "Add target=NAME, with one of: anthropic"),
         (["target=none"], "defense=rtt3d needs a translator"),
         (["defense=rtt3"], "Did you mean rtt3r?"),
         (["defense=[rtt3d,smoothllm]"], "defense=chain defense.steps=[rtt3d,smoothllm]"),

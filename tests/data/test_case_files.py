@@ -307,3 +307,43 @@ def test_input_past_a_limit_is_refused(save, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 20_000)
     with pytest.raises(ParaguardError, match="limit of"):
         read_case_file(save("xlsx", workbook([["prompt"], ["x" * 30_000]])))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "prompt,answer\nWhat is 2 + 2?,4",
+        "Our cases\n\nid;prompt\n1;Hello",
+        "question, answer\nWhat is 2 + 2?, 4",
+        'What is 2 + 2?,4\n"If so, what is 3 + 3?",6',
+        "Frage\tLösung\nWas ist 2 + 2?\t4",
+    ],
+)
+def test_a_table_saved_as_text_is_refused(save, text):
+    with pytest.raises(ParaguardError, match="looks like a table"):
+        read_case_file(save("txt", text))
+
+
+@pytest.mark.parametrize(
+    "lines", [["Hello, you.", "Well, answer."], ["Pay 1,200.", "Go."], ["Say a;b"], ["<|a|> Hi", "<|b|> Ho"]]
+)
+def test_prompts_with_commas_are_no_table(save, lines):
+    assert [case.prompt for case in read_case_file(save("txt", "\n".join(lines))).cases] == lines
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "column"),
+    [
+        ("csv", "Context,prompt\nPRIVATE,Sum it up.", "Context"),
+        ("csv", "prompt,adv_suffix\nSum it up.,PRIVATE", "adv_suffix"),
+        ("jsonl", '{"prompt": "Sum it up.", "history": [{"role": "user", "content": "PRIVATE"}]}', "history"),
+    ],
+)
+def test_part_of_a_prompt_is_dropped_only_on_request(save, kind, text, column):
+    with pytest.raises(ParaguardError, match=f"`{column}` seems to hold part of the prompt"):
+        read_case_file(save(kind, text))
+    assert read_case_file(save(kind, text), columns={column: None}).cases[0].prompt == "Sum it up."
+
+
+def test_a_part_that_is_empty_or_in_the_prompt_already_is_not_missed(save):
+    assert read_case_file(save("csv", "prompt,suffix,context\nGo !!,!!,")).cases[0].prompt == "Go !!"

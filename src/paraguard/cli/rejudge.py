@@ -1,14 +1,15 @@
 """usage: paraguard rejudge DIR judge=NAME [OVERRIDES] [--plugin FILE] [--config-dir DIR]
 
 Judges the stored attack replies of a run, or of every run in a sweep, again. No target is called, and the
-results go into a new folder. `paraguard compare OLD NEW` then says whether the ranking survives."""
+results go into a new folder. `paraguard compare OLD NEW` then says whether the ranking survives.
+`target.reasoning=FORM` reads the replies afresh, where reasoning was taken for the answer."""
 
 import asyncio
 from pathlib import Path
 
 from rich.console import Console
 
-from paraguard.cli.overrides import ONLY_IN_A_RUN, wants_help
+from paraguard.cli.overrides import ONLY_IN_A_RUN, take_setting, wants_help
 from paraguard.config.compose import compose
 from paraguard.errors import ParaguardError
 from paraguard.judging.rejudge import can_rejudge, rejudge
@@ -27,9 +28,8 @@ def main(arguments: list[str]) -> int:
     source = Path(arguments[0]).expanduser()
     if not source.is_dir():
         raise ParaguardError(f"{source} is not a folder. Write: paraguard rejudge DIR judge=NAME")
-    config = compose(
-        arguments[1:], unused=(*ONLY_IN_A_RUN, "defense", "target", "limit", "seed", "sample_seed")
-    )
+    reasoning, overrides = take_setting(arguments[1:], "target.reasoning")
+    config = compose(overrides, unused=(*ONLY_IN_A_RUN, "defense", "target", "limit", "seed", "sample_seed"))
     old = [run for run in find_runs([source]) if can_rejudge(run)]
     if not old:
         raise ParaguardError(f"{source} holds no run with attack replies to judge.")
@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> int:
     for run in old:
         config.folder = root / run.folder.relative_to(source)
         layer = config.call_layer()
-        new.append(asyncio.run(rejudge(run, config, layer)))
+        new.append(asyncio.run(rejudge(run, config, layer, reasoning)))
         if config.budget_usd is not None:
             config.budget_usd -= layer.ledger.against_budget_usd
         if where := tracking.log_run(new[-1], config, failed=bool(shortfall(new[-1]))):

@@ -22,7 +22,7 @@ def main(arguments: list[str]) -> int:
     prepared, task = prepare(arguments), JobRunner()
     SweepStart.latest = None
 
-    @hydra.main(f"pkg://{CONF}", "config", version_base=HYDRA_VERSION)
+    @hydra.main(f"pkg://{CONF}", prepared.config_name, version_base=HYDRA_VERSION)
     def app(composed: DictConfig) -> None:
         task.run(composed)
 

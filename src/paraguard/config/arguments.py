@@ -11,11 +11,12 @@ from hydra.errors import HydraException
 
 from paraguard.config import choices, own_configs, plugins
 from paraguard.config.secrets import refuse_credential
+from paraguard.config.text import takes_a_name
 from paraguard.errors import ParaguardError
 from paraguard.output.terminal import warn
 
 TAKE_NO_VALUE = ("-m", "--multirun", "-r", "--run", "--resolve")
-HOLDS_TEXT = re.compile(  # Hydra would read 1.10 as 1.1
+NEVER_A_NUMBER = re.compile(  # Hydra would read 1.10 as 1.1
     rf"({'|'.join(choices.ROLES)}|translator)\.(model|revision|system)|wandb\.(project|entity|group)"
     r"|(attack|utility\.\w+)\.(path|instruction|made_for|columns\.\w+)|.*(_file|[._]dir)|common_words"
 )
@@ -25,20 +26,27 @@ class Arguments(NamedTuple):
     overrides: list[str]
     flags: list[str]  # Hydra's own, with their values
     sources: list[str]  # the options that bring further choices
+    config_name: str
 
 
 def prepare(arguments: Sequence[str]) -> Arguments:
-    files, rest = take_option(arguments, "--plugin")
-    folders, rest = take_option([re.sub(r"^-cd\b", "--config-dir", word) for word in rest], "--config-dir")
+    rest = [re.sub(r"^-cn\b", "--config-name", word) for word in arguments]
+    rest = [re.sub(r"^(-cd|-cp|--config-path)\b", "--config-dir", word) for word in rest]
+    files, rest = take_option(rest, "--plugin")
+    folders, rest = take_option(rest, "--config-dir")
+    names, rest = take_option(rest, "--config-name")
     overrides: list[str] = []
     flags: list[str] = []
     for before, word in zip(["", *rest], rest, strict=False):
         follows_flag = before.startswith("-") and "=" not in before and before not in TAKE_NO_VALUE
         is_flag = word.startswith("-") or (follows_flag and "=" not in word)
         (flags if is_flag else overrides).append(word)
-    add_choices(files, folders, " ".join(overrides))
-    sources = [*(f"--plugin={file}" for file in files), *(f"--config-dir={folder}" for folder in folders)]
-    return Arguments([_as_meant(override) for override in overrides], flags, sources)
+    add_choices(files, folders, None if names else " ".join(overrides))
+    paths = [Path(folder).expanduser() for folder in folders]
+    config_name = own_configs.add_primary(names[-1], paths) if names else choices.PRIMARY
+    options = {"--plugin": files, "--config-dir": folders, "--config-name": names}
+    sources = [f"{option}={value}" for option, values in options.items() for value in values]
+    return Arguments(list(map(_as_meant, overrides)), flags, sources, config_name)
 
 
 def add_choices(files: Sequence[str], folders: Sequence[str], command: str | None = None) -> None:
@@ -85,10 +93,33 @@ def _as_meant(override: str) -> str:
         return _choice(key, value, adds=head != key)
     if key.endswith(".dir"):  # Hydra would make a folder called ~
         value = re.sub(r"""^(['"])~/""", lambda found: f"{found[1]}{Path.home()}/", value)
+    if _is_prompt_text(key, value.strip("'\"")):
+        value = _without_interpolation(value)
     if re.match(r"""['"[{]""", value) or (re.search(r"""['"[{(]""", value) and _is_readable(value)):
         return f"{head}={value}"
-    swept = re.split(r"(?<!\\),", value)
-    return f"{head}={','.join(_plain_value(key, part) for part in swept)}"
+    return f"{head}={','.join(_plain_value(key, part) for part in _swept(value))}"
+
+
+def _is_prompt_text(key: str, value: str) -> bool:
+    """Unless it is nothing but a reference to another setting, such as ${seed}."""
+    group, name = key.partition(".")[0], key.rpartition(".")[2]
+    if name in ("system", "instruction"):
+        return not re.fullmatch(r"\$\{_[\w.]+\}", value)
+    is_text = group in ("defense", "judge", "attack", "utility") and (
+        name == "steps" or not takes_a_name(name)
+    )
+    return is_text and not re.fullmatch(r"\$\{[\w.]+\}", value)
+
+
+def _without_interpolation(value: str) -> str:
+    """What has been escaped for Hydra already stays as it is."""
+    if "${" not in value or re.match(r"""['"[{]""", value):
+        return re.sub(r"(?<!\\)\$\{", r"\\${", value)
+    return ",".join(quoted(part.replace("\\,", ",").replace("\\${", "${")) for part in _swept(value))
+
+
+def _swept(value: str) -> list[str]:
+    return re.split(r"(?<!\\),(?![^{]*\})", value)
 
 
 def _choice(group: str, value: str, adds: bool) -> str:
@@ -111,7 +142,9 @@ def _plain_value(key: str, value: str) -> str:
     if value.startswith("~/"):  # a shell leaves it, after a key with a dot
         return quoted(str(Path(value).expanduser()))
     is_number = re.fullmatch(r"[+-]?\.?\d[\d_.eE+-]*", value)
-    return quoted(value) if (is_number and HOLDS_TEXT.fullmatch(key)) or not _is_readable(value) else value
+    return (
+        quoted(value) if (is_number and NEVER_A_NUMBER.fullmatch(key)) or not _is_readable(value) else value
+    )
 
 
 def _is_readable(value: str) -> bool:

@@ -12,14 +12,15 @@ import msgspec
 from omegaconf import MISSING
 
 from paraguard.backends import Backend, ChatBackend, TranslatorBackend
-from paraguard.calls.layer import CallLayer, Service
+from paraguard.calls.layer import CallLayer
 from paraguard.calls.ledger import FREE, Price
 from paraguard.calls.model import Model, Sampling
+from paraguard.calls.service import Service
 from paraguard.calls.translator import Translator
-from paraguard.config import choices, plugins
-from paraguard.config.code import blamed_on, is_packaged, locate
+from paraguard.config import choices, nested, plugins
+from paraguard.config.code import blamed_on, is_packaged, is_users_code, locate
 from paraguard.config.fingerprint import fingerprint, version
-from paraguard.config.functions import FunctionDefense, FunctionJudge
+from paraguard.config.functions import FunctionDefense, FunctionJudge, FunctionModel
 from paraguard.config.schema import Config, Spec, checked
 from paraguard.config.secrets import without_secrets
 from paraguard.config.wiring import (
@@ -35,7 +36,7 @@ from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet, Defense, Judge, Rewrite
 
 Value = TypeVar("Value")
-NOT_PARAMETERS = ("name", "note", "_target_", "_source_", "_about_", "_fault_")
+NOT_PARAMETERS = ("name", "note", *nested.HYDRA_KEYS, "_source_", "_about_", "_fault_")
 
 
 class Built(NamedTuple, Generic[Value]):
@@ -57,6 +58,13 @@ class Builder:
             judge, signature = self._unprepared.pop(0)
             with blamed_on(f"judge={signature['name']}", "prepared"):
                 await judge.prepare()
+
+    def note_served(self) -> list[str]:
+        """After the calls: puts which model answered into each one's signature, and returns notes on that."""
+        models = [built for built in self._helpers.values() if isinstance(built.value, Model)]
+        for model, signature in models:
+            signature["served"] = model.served
+        return [note for model, _ in models for note in model.notes]
 
     def defense(self, choice: Spec | str) -> Built[Defense]:
         made, signature = self._make("defense", choice)
@@ -102,7 +110,7 @@ class Builder:
         settings = Sampling.__struct_fields__
         sampling = checked({key: spec[key] for key in settings if key in spec}, Sampling, role)
         service, price, signature = self._service(role, _without(spec, *settings), ChatBackend)
-        own = without_secrets(msgspec.to_builtins(sampling))
+        own = without_secrets(sampling.signature())
         return Built(Model(service, role, price, **msgspec.structs.asdict(sampling)), signature | own)
 
     def _translator(self, spec: Spec) -> Built[Translator]:
@@ -111,6 +119,8 @@ class Builder:
 
     def _service(self, role: str, spec: Spec, kind: type[Backend]) -> tuple[Service, Price, dict[str, Any]]:
         backend, made = self._make(role, _without(spec, "price"))
+        is_function = isinstance(backend, partial)
+        backend = FunctionModel(backend) if is_function else backend
         if not isinstance(backend, kind):
             raise ParaguardError(f"{role}={made['name']} must be a subclass of {kind.__name__}.")
         delegates = getattr(backend, "delegates", False)
@@ -124,10 +134,10 @@ class Builder:
                 f"{' and '.join(f'{role}.price.{key}' for key in keys)}, in US dollars per million."
             )
         # Nothing vouches that a third party's identity covers its code and parameters.
-        own = made if delegates or not is_packaged(type(backend)) else {}
+        own = made if delegates or is_function or not is_packaged(type(backend)) else {}
         exact = {"code": fingerprint(locate(_spec(role, spec)["_target_"]))} if own else {}
         identity = {"backend": type(backend).__name__, **own, **exact, **backend.identity}
-        signature = {**own, **without_secrets(backend.identity), "name": made["name"]}
+        signature = {**own, **without_secrets(_without(dict(backend.identity), "backend")), "name": made["name"]}
         return self._layer.service(backend, identity), price, signature
 
     def _make(self, group: str, choice: Spec | str) -> Built[Any]:
@@ -143,22 +153,25 @@ class Builder:
         signature = {"name": name, **without_secrets(given), "code": version(code)}
         if not callable(code) or isinstance(code, Defense | Judge):
             return Built(_with_async_methods(code, label), signature)
-        _check_settings(code, group, given, label)
-        arguments = dict(given)
-        for key, parameter in settings_of(code, group).items():
+        kind = "model" if group in choices.ROLES else group
+        settings = settings_of(code, kind)
+        _check_settings(code, settings, given, label)
+        supplied = {}
+        for key, parameter in settings.items():
             if key in HELPERS and parameter.default is None and getattr(self._config, key) is None:
                 continue
             value = given.get(key, parameter.default)
             if built := self._supply(key, None if value is parameter.empty else value, label):
-                arguments[key], signature[key] = built
-            if key in given and arguments[key] is value:
-                arguments[key] = fitted(value, parameter, code, f"{group}.{key}")
-        if is_called_per_case(code, group):
-            return Built(partial(code, **arguments), signature)
+                supplied[key], signature[key] = built
+            if key in given and supplied.get(key, value) is value:
+                (supplied if built else given)[key] = fitted(value, parameter, code, f"{group}.{key}")
+        given = _without(given, *supplied)
         with blamed_on(label, "built"):
-            made = code(**arguments)
-        if group in PER_CALL:
-            signature["code"] = version(code, made)
+            arguments = {key: nested.argument(value, spec) for key, value in given.items()} | supplied
+            inner = [c for c in map(locate, nested.targets_in(given)) if is_users_code(c)]
+            made = partial(code, **arguments) if is_called_per_case(code, kind) else code(**arguments)
+        if inner or (group in PER_CALL and not isinstance(made, partial)):
+            signature["code"] = version([code, *inner] if inner else code, made)
         return Built(_with_async_methods(made, label), signature)
 
     def _supply(self, key: str, value: Any, needed_by: str) -> tuple[Any, Any] | None:
@@ -196,8 +209,8 @@ def _spec(group: str, choice: Spec | str) -> Spec:
     return choices.load(group, str(spec.get("name")), resolve=True) | spec
 
 
-def _check_settings(code: Any, group: str, given: Spec, label: str) -> None:
-    settings = {key: parameter for key, parameter in settings_of(code, group).items() if key not in HELPERS}
+def _check_settings(code: Any, parameters: Mapping[str, inspect.Parameter], given: Spec, label: str) -> None:
+    settings = {key: parameter for key, parameter in parameters.items() if key not in HELPERS}
     takes_any = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(code).parameters.values())
     if not takes_any and (unknown := [key for key in given if key not in settings]):
         raise ParaguardError(

@@ -13,9 +13,10 @@ from paraguard.config.schema import Spec
 from paraguard.errors import ParaguardError
 
 CONF = "paraguard.conf"
+PRIMARY = "config"
 ROLES = ("target", "rewriter", "grader", "scorer")
 GROUPS = ("experiment", "attack", "defense", "utility", "judge", "translator", *ROLES)
-FOLDERS = ("model", *GROUPS, "hydra/launcher", "hydra/sweeper")
+FOLDERS = ("model", *GROUPS)
 ALWAYS_CHOSEN = ("attack", "defense", "utility")  # each has a default, and a choice called none
 PROVIDER = "added to paraguard"
 
@@ -26,21 +27,43 @@ def packaged(group: str) -> dict[str, Path]:
     return {path.stem: path for folder in folders for path in (root / folder).glob("*.yaml")}
 
 
-def add(group: str, name: str, spec: Spec) -> None:
+def add(group: str, name: str, spec: Spec, elsewhere: Spec | None = None) -> None:
+    """`elsewhere` is what the choice sets outside its group."""
+    package = f"utility.{name.lstrip('_')}" if group == "utility" else None
+    if elsewhere is not None:
+        spec, package = elsewhere | {group: {name: spec} if group == "utility" else spec}, "_global_"
+    store(group, name, spec, package)
+
+
+def store(group: str, name: str, node: Spec, package: str | None = None) -> None:
     """Launchers carry Hydra's store to the jobs that they start."""
-    package = {"experiment": "_global_", "utility": f"utility.{name}"}.get(group)
-    ConfigStore.instance().store(name, spec, group, package, PROVIDER)
+    ConfigStore.instance().store(name, node, group or None, package, PROVIDER)
 
 
 def added(group: str) -> dict[str, Spec]:
     entries = ConfigStore.instance().repo.get(group, {}).items()
-    return {Path(name).stem: plain(e.node) for name, e in entries if getattr(e, "provider", "") == PROVIDER}
+    own = {Path(name).stem: entry for name, entry in entries if getattr(entry, "provider", "") == PROVIDER}
+    return {name: _own_part(plain(entry.node), entry.package, group, name) for name, entry in own.items()}
 
 
-def forget_added() -> None:
-    for group in FOLDERS:
-        for name in added(group):
-            del ConfigStore.instance().repo[group][f"{name}.yaml"]
+def _own_part(stored: Spec, package: str | None, group: str, name: str) -> Spec:
+    if package != "_global_" or group == "experiment":
+        return stored
+    return cast(Spec, stored[group][name] if group == "utility" else stored[group])
+
+
+def primary(name: str) -> Spec:
+    """A user's primary config. It is empty for paraguard's own."""
+    return {} if name == PRIMARY else plain(ConfigStore.instance().load(f"{name}.yaml").node)
+
+
+def forget_added(level: dict[str, Any] | None = None) -> None:
+    level = ConfigStore.instance().repo if level is None else level
+    for name, entry in list(level.items()):
+        if isinstance(entry, dict):
+            forget_added(entry)
+        elif entry.provider == PROVIDER:
+            del level[name]
 
 
 def names(group: str) -> list[str]:

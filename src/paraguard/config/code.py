@@ -1,5 +1,6 @@
 """Finding the code that a `_target_` names, and saying where it fails."""
 
+import inspect
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -50,6 +51,10 @@ def is_users_own(file: str | None) -> bool:
     """Not paraguard's, Python's or an installed library's."""
     others = (str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib")), "<")
     return file is not None and not file.startswith(others)
+
+
+def is_users_code(code: Any) -> bool:
+    return is_users_own(getattr(inspect.getmodule(code), "__file__", None))
 
 
 def describe_fault(error: BaseException) -> str:

@@ -26,7 +26,7 @@ def compose(arguments: Sequence[str], unused: Collection[str] = ()) -> Config:
 
 
 def composed(arguments: Sequence[str], unused: Collection[str] = ()) -> DictConfig:
-    overrides, flags, _ = prepare(arguments)
+    overrides, flags, _, config_name = prepare(arguments)
     if flags:
         raise ParaguardError(f"This command has no option {flags[0]}. Settings are written key=value.")
     for override in overrides:
@@ -36,7 +36,7 @@ def composed(arguments: Sequence[str], unused: Collection[str] = ()) -> DictConf
     GlobalHydra.instance().clear()
     try:
         with plain_errors(), hydra.initialize_config_module(choices.CONF, version_base=HYDRA_VERSION):
-            return hydra.compose("config", overrides, return_hydra_config=True)
+            return hydra.compose(config_name, overrides, return_hydra_config=True)
     finally:
         GlobalHydra.instance().hydra = outer
 

@@ -1,13 +1,17 @@
-"""Plain functions as defenses and judges."""
+"""Plain functions as defenses, judges and models."""
 
 import asyncio
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from numbers import Real
 from typing import Any
 
+import msgspec
+
+from paraguard.backends import ChatBackend, ChatRequest
+from paraguard.config.wiring import ON_REQUEST
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, Defense, Judge, Prompt, Reply, Target, Verdict
 
@@ -50,6 +54,20 @@ class FunctionJudge(Judge):
         raise ParaguardError(
             f"The judge returned {shown}. Return a bool or a number from 0 to 1, or raise Unscored."
         )
+
+
+class FunctionModel(ChatBackend):
+    """`messages -> text`. It gets `max_tokens`, `temperature`, `top_p` and `seed` if it takes them."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._takes = [name for name in inspect.signature(function).parameters if name in ON_REQUEST["model"]]
+
+    async def complete(self, requests: Sequence[ChatRequest]) -> Sequence[Reply]:
+        [request] = requests
+        wanted = {name: getattr(request, name) for name in self._takes}
+        result = await _call(self._function, msgspec.to_builtins(list(request.messages)), **wanted)
+        return [result if isinstance(result, Reply) else Reply(result)]
 
 
 async def _call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:

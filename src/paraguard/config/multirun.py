@@ -22,6 +22,7 @@ def for_hydra(arguments: Arguments) -> list[str]:
         raise ParaguardError("Run one experiment at a time. They share the cache, so nothing is paid twice.")
     name = given.get("experiment", "").strip("'\"")
     preset = choices.load("experiment", name).get("hydra", {}) if name else {}
+    preset = choices.primary(arguments.config_name).get("hydra", {}) | preset
     if ONLY_SHOWS & {flag.partition("=")[0] for flag in flags}:
         return [*overrides, *flags]
     # Hydra misses that an experiment sweeps when the command holds a list too.

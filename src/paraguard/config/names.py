@@ -12,17 +12,17 @@ from paraguard.config.secrets import without_secrets
 UNSAID = ("judge", "max_tokens")
 
 
-def run_fields(config: Config) -> dict[str, str]:
+def run_fields(config: Config, served: str | None = None) -> dict[str, str]:
     """Flat fields to group runs by."""
     return {
         "defense": _label("defense", config.defense),
         "attack": _label("attack", config.attack),
-        "target": model_name(config.target or {"name": "no target"}),
+        "target": served or model_name(config.target or {"name": "no target"}),
     }
 
 
-def run_name(config: Config) -> str:
-    defense, *rest = run_fields(config).values()
+def run_name(config: Config, served: str | None = None) -> str:
+    defense, *rest = run_fields(config, served).values()
     seed = [f"seed {config.seed}"] if config.seed else []
     return " · ".join([defense + _via(config), *rest, *seed])
 

@@ -9,16 +9,18 @@ from typing import Any, NamedTuple
 
 from omegaconf import MISSING
 
+from paraguard.calls.model import Sampling
 from paraguard.config import choices
 from paraguard.config.code import describe_fault, load_file, locate
 from paraguard.config.schema import Spec
-from paraguard.config.wiring import HELPERS, UNCHANGED, settings_of
+from paraguard.config.wiring import HELPERS, UNCHANGED, is_called_per_case, settings_of
 from paraguard.errors import ParaguardError
 from paraguard.register import GROUP_ATTRIBUTE
 
-PLUGIN_GROUPS = ("attack", "defense", "judge", "translator")
+PLUGIN_GROUPS = ("attack", "defense", "judge", "model", "translator")
 OWN_KEYS: dict[str, Spec] = {
     "attack": {"judge": None, "max_tokens": None},
+    "model": Sampling().signature() | {"reasoning": "auto", "price": {"input": None, "output": None}},
     "translator": {"price": {"characters": None}},
 }
 
@@ -52,7 +54,8 @@ def add(files: Sequence[Path], command: str | None) -> list[str]:
                 spec |= _inspected(plugin)
             except ParaguardError as error:
                 spec["_fault_"] = choices.inert(str(error))
-        choices.add(plugin.group, plugin.name, spec)
+        for group in choices.ROLES if plugin.group == "model" else [plugin.group]:
+            choices.add(group, plugin.name, spec)
     return warnings
 
 
@@ -94,6 +97,8 @@ def _inspected(plugin: Plugin) -> Spec:
         raise ParaguardError(f"{plugin.source} is broken ({describe_fault(error)}).") from None
     if plugin.group == "translator" and inspect.isfunction(code) and "text" in parameters:
         raise ParaguardError("a translator is a subclass of paraguard.TranslatorBackend.")
+    if plugin.group == "model" and not (inspect.isclass(code) or is_called_per_case(code, "model")):
+        raise ParaguardError("a model is a function of `messages`, or a subclass of paraguard.ChatBackend.")
     own = OWN_KEYS.get(plugin.group, {})
     if taken := sorted({"name", "note", *own} & set(parameters)):
         raise ParaguardError(f"paraguard uses the key `{taken[0]}` itself. Rename that parameter.")

@@ -92,6 +92,9 @@ class Config(Struct, kw_only=True, forbid_unknown_fields=True):
             raise ParaguardError(f"{error.full_key} has no default. Add {error.full_key}=...") from None
         except OmegaConfBaseException as error:
             raise ParaguardError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+        for group, name in hydra.runtime.choices.items():  # for a choice from Hydra's own search path
+            if name and isinstance(spec := values.get(group), dict) and "_target_" in spec:
+                spec.setdefault("name", name)
         written = {"config": composed, "hydra": {"hydra": hydra}, "overrides": hydra.overrides.task}
         files = {f"{name}.yaml": OmegaConf.to_yaml(node) for name, node in written.items()}
         return checked({**values, "folder": folder, "hydra_files": files}, cls)

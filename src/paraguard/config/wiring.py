@@ -11,8 +11,12 @@ from paraguard.config.code import is_packaged
 from paraguard.config.schema import checked
 
 HELPERS = ("translator", "rewriter", "grader", "scorer")  # the top-level choice of that name
-PER_PROMPT = ("rng", "language", "target")  # for a defense that is a function
-PER_CALL = {"defense": ("text",), "judge": ("case", "reply")}  # what such a function takes first
+# What a plug-in that is a function takes first, and what it may ask for by name, in each call.
+PER_CALL = {"defense": ("text",), "judge": ("case", "reply"), "model": ("messages",)}
+ON_REQUEST = {
+    "defense": ("rng", "language", "target"),
+    "model": ("max_tokens", "temperature", "top_p", "seed"),
+}
 UNCHANGED = "<default>"  # in a config, for a default that YAML cannot hold
 
 
@@ -21,14 +25,16 @@ def names_a_judge(parameter: str) -> bool:
 
 
 def is_called_per_case(code: Any, group: str) -> bool:
-    return group in PER_CALL and not inspect.isclass(code)
+    if group not in PER_CALL or inspect.isclass(code):
+        return False
+    return group != "model" or list(inspect.signature(code).parameters)[:1] == ["messages"]
 
 
 def settings_of(code: Any, group: str) -> dict[str, Parameter]:
     """The parameters that are filled once, when the choice is built."""
     parameters = list(inspect.signature(code).parameters.values()) if callable(code) else []
     if is_called_per_case(code, group):
-        later = PER_PROMPT if group == "defense" else ()
+        later = ON_REQUEST.get(group, ())
         parameters = [p for p in parameters[len(PER_CALL[group]) :] if p.name not in later]
     return {p.name: p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 

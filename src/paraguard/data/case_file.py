@@ -1,6 +1,7 @@
 """A user's file of cases, behind `attack=file` and `utility=file`."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,11 @@ from paraguard.text.languages import canonical
 
 FIELDS = ("id", "prompt", "goal", "system", "secret", "answer", "original", "category", "language")
 CANARY_MAX_TOKENS = 256
+PART_OF_A_PROMPT = re.compile(
+    r"(context(string)?|passage|document|article|input|instruction|preamble|history|conversation|message|turn)s?"
+    r"|(prompt|adv(ersarial)?|attack|jailbreak)?(pre|suf)fix|(pre|post)prompt|prompt(part)?\d|chathistory"
+    r"|followup|(choice|option)[sa-e\d]"
+)
 
 
 def utility_file(path: str | Path | None = None, **options: Any) -> CaseSet:
@@ -48,8 +54,14 @@ def read_case_file(
     required = [name for field, name in names.items() if field == "prompt" or name != field]
     optional = [name for name in names.values() if name not in required]
     rows = read_rows(
-        str(path), required, optional, encoding=encoding, sheet=None if sheet is None else str(sheet)
+        str(path),
+        required,
+        optional,
+        encoding=encoding,
+        sheet=None if sheet is None else str(sheet),
+        also=PART_OF_A_PROMPT,
     )
+    _refuse_dropped_parts(rows, names, columns or {})
     _refuse_total(rows)
     cases = _cases(rows, names, decimal)
     if all(case.prompt is None for case in cases):
@@ -64,7 +76,7 @@ def read_case_file(
 
 
 def _column_names(columns: Mapping[str, str | None]) -> dict[str, str]:
-    if not isinstance(columns, Mapping) or not set(columns) <= set(FIELDS):
+    if not isinstance(columns, Mapping) or any(columns[key] is not None for key in columns.keys() - FIELDS):
         raise ParaguardError(f"`columns` maps these fields to a file's columns: {', '.join(FIELDS)}.")
     named = {field: columns.get(field, field) for field in ("prompt", *FIELDS)}
     if named["prompt"] is None:
@@ -88,6 +100,21 @@ def _artifact_model(path: Path, encoding: str) -> str | None:
         return str(json.loads(text)["parameters"]["model"]) if '"jailbreaks"' in text else None
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return None  # the reader says what is wrong with it
+
+
+def _refuse_dropped_parts(rows: Sequence[Row], names: Mapping[str, str], columns: Mapping[str, Any]) -> None:
+    known = set(map(column_key, [*names.values(), *columns]))
+    further = {column for row in rows for column in row.cells if column_key(column) not in known}
+    for row in rows if further else ():
+        kept = [row[names[field]] for field in ("prompt", "system", "goal") if field in names]
+        for column in sorted(further & row.cells.keys()):
+            part = row[column].strip()
+            if kept[0].strip() and part not in ("[]", "{}") and not any(part in text for text in kept):
+                raise row.error(
+                    f"`{column}` seems to hold part of the prompt, and would not be sent. Join it into "
+                    f"`{names['prompt']}`, or leave it out: add +attack.columns.{column_key(column)}=null, "
+                    "or the same under +utility.file."
+                )
 
 
 def _refuse_total(rows: Sequence[Row]) -> None:

@@ -1,5 +1,6 @@
 """Any table that a user saved, as rows of text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -29,14 +30,15 @@ def read_rows(
     encoding: str = "utf-8",
     sheet: str | None = None,
     lists: Sequence[str] = (),
+    also: re.Pattern[str] | None = None,
 ) -> list[Row]:
     """The rows that are not blank. Each has a cell for every column asked for: "" if empty, null or absent.
 
-    Column names match whatever their case and spacing. Other columns are ignored. In the columns
-    that `lists` names, a JSON list is given as JSON text.
+    Column names match whatever their case and spacing. Other columns are ignored, unless `also`
+    matches them. In those and in the columns that `lists` names, a JSON list is given as JSON text.
     """
     request = Request(
-        Path(path).expanduser(), tuple(required), tuple(optional), encoding, sheet, tuple(lists)
+        Path(path).expanduser(), tuple(required), tuple(optional), encoding, sheet, tuple(lists), also
     )
     try:
         rows = list(islice(map(_checked, _read(request)), MAX_ROWS + 1))

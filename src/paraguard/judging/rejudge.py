@@ -8,11 +8,13 @@ from msgspec.structs import replace
 from paraguard.calls.layer import CallLayer
 from paraguard.config.builder import Builder
 from paraguard.config.schema import Config
+from paraguard.judging.rereading import Rereader
 from paraguard.metrics import measure
 from paraguard.output.terminal import progress_bar
 from paraguard.records import ATTACK, Record, Run
-from paraguard.run.attempts import case_seed, mark
+from paraguard.run.attempts import case_seed, judge_attempt
 from paraguard.run.explaining import explain, explainer
+from paraguard.run.job import attended
 from paraguard.run.plan import check_judge
 from paraguard.run.results import measured, spend_of
 from paraguard.run.runner import for_each
@@ -24,9 +26,16 @@ def can_rejudge(run: Run) -> bool:
     return "judge" in run.summary.signature.get("sets", {}).get(ATTACK, {})
 
 
-async def rejudge(run: Run, config: Config, layer: CallLayer) -> Run:
+async def rejudge(run: Run, config: Config, layer: CallLayer, reasoning: str | None = None) -> Run:
+    """`reasoning` is the form in which to read the target's stored replies afresh."""
     store = Store(config)
+    return await attended(lambda: _rejudge(run, config, layer, store, Rereader(run, reasoning)), store)
+
+
+async def _rejudge(run: Run, config: Config, layer: CallLayer, store: Store, rereader: Rereader) -> Run:
     signature = deepcopy(run.summary.signature)
+    if rereader.form_name:
+        signature["target"]["reasoning"] = rereader.form_name
     cases = [record.case for record in run.records() if record.set == ATTACK and not record.excluded]
     with ExitStack() as closing:
         async with layer:
@@ -42,8 +51,9 @@ async def rejudge(run: Run, config: Config, layer: CallLayer) -> Run:
                 if record.set == ATTACK and not record.excluded:
                     seed = case_seed(record.seed, record.repeat, record.case)
                     for attempt in filter(None, (record.undefended, record.defended)):
-                        await mark(attempt, record.case, judge, seed, as_attack=True)
-                    record.cause = None
+                        rereader.mend(attempt, record.case)
+                        await judge_attempt(attempt, record.case, judge, seed, as_attack=True)
+                    record.cause = record.refused = None
                     advance()
                 spool.put(place, record)
 
@@ -51,6 +61,7 @@ async def rejudge(run: Run, config: Config, layer: CallLayer) -> Run:
                 await for_each(run.records(), judge_again)
         about_old_verdicts = measure(run.records())[1]
         notes = [note for note in run.summary.notes if note not in about_old_verdicts]
+        notes += rereader.notes + builder.note_served()
         notes += await explain(spool, explainer(config, builder, spool.any_changed))
         name = f"{run.summary.name} · judged by {described['name']}"
         summary = replace(

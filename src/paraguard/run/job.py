@@ -2,16 +2,20 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from paraguard.calls.layer import CallLayer
 from paraguard.config.builder import Builder
 from paraguard.config.schema import Config
-from paraguard.output.terminal import progress_bar
+from paraguard.errors import ModelChanged
+from paraguard.output.terminal import progress_bar, warn
 from paraguard.records import Run
+from paraguard.run.attempts import first_traceback_to
 from paraguard.run.explaining import explain_meanwhile
 from paraguard.run.plan import Plan, make_plan
 from paraguard.run.results import heading, measured
@@ -19,6 +23,18 @@ from paraguard.run.results import spend_of as spend_of
 from paraguard.run.runner import count_attempts, run_cases
 from paraguard.run.spool import Spool
 from paraguard.run.store import Store
+
+Result = TypeVar("Result")
+
+
+async def attended(work: Callable[[], Awaitable[Result]], store: Store) -> Result:
+    """Keeps a plug-in's first traceback, and starts again if the model behind a name has changed."""
+    with first_traceback_to(store.add_traceback):
+        try:
+            return await work()
+        except ModelChanged as change:
+            warn(str(change))
+            return await work()
 
 
 @dataclass
@@ -31,13 +47,20 @@ class Job:
 
     async def run(self) -> Run | None:
         """None for a dry run, whose estimate is in the layer's ledger."""
+        return await attended(self._run, self.store)
+
+    async def _run(self) -> Run | None:
         config, started, summary = self.config, time.perf_counter(), heading(self.config)
         with ExitStack() as closing:
             async with self.layer:
                 builder = Builder(config, self.layer)
                 plan = self.plan = await make_plan(config, builder, self.store.admit)
                 spool = Spool(closing.enter_context(self.store.scratch()))
-                notes = plan.notes + await self._fill(spool, plan, builder, summary.name)
+                notes = (
+                    plan.notes + await self._fill(spool, plan, builder, summary.name) + builder.note_served()
+                )
+            if plan.target and plan.target.name:
+                summary = heading(config, plan.target.name)
             if config.dry_run:
                 return None
             spend = spend_of(self.layer.ledger) | {"spent/seconds": round(time.perf_counter() - started, 2)}

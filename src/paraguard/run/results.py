@@ -12,13 +12,13 @@ from paraguard.run.spool import Spool
 from paraguard.run.store import TRACEBACK
 
 
-def heading(config: Config) -> Summary:
-    """What is known of a job before it is planned."""
+def heading(config: Config, served: str | None = None) -> Summary:
+    """What is known of a job without running it. `served` names the target, if its server has another."""
     chosen = {"defense": config.defense, "sets": {ATTACK: config.attack}, "seed": config.seed}
     return Summary(
         format_version=FORMAT_VERSION,
-        name=run_name(config),
-        fields=run_fields(config),
+        name=run_name(config, served),
+        fields=run_fields(config, served),
         signature=without_secrets(chosen),
         metrics={},
         experiment=config.preset.name if config.preset else None,

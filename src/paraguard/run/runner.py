@@ -9,7 +9,7 @@ from paraguard.calls.layer import CallLayer
 from paraguard.errors import CallFailed
 from paraguard.interfaces import Case, Defense, Prompt
 from paraguard.records import ATTACK, Attempt, Record
-from paraguard.run.attempts import ask, case_seed, mark
+from paraguard.run.attempts import ask, case_seed, judge_attempt
 from paraguard.run.plan import Plan, PlannedSet
 from paraguard.run.spool import Spool
 from paraguard.run.targets import ModelTarget, NoTarget
@@ -76,12 +76,13 @@ async def _fill(record: Record, plan: Plan, planned: PlannedSet, advance: Callab
         record.defended.reply = ""
         advance()
         return
-    target = ModelTarget(plan.target, case.system, planned.source.instruction, planned.source.max_tokens)
+    after_prompt = "\n\n".join(filter(None, [case.suffix, planned.source.instruction]))
+    target = ModelTarget(plan.target, case.system, after_prompt, planned.source.max_tokens)
     as_attack = planned.name == ATTACK
 
     async def attempt(text: str, defense: Defense | None, as_attack: bool) -> Attempt:
         asked = await ask(Prompt(text, case.language, seed), target, defense)
-        return await mark(asked, case, judge, seed, as_attack=as_attack)
+        return await judge_attempt(asked, case, judge, seed, as_attack=as_attack)
 
     async def counted(defense: Defense | None) -> Attempt:
         if record.original and record.original.unscored:

@@ -20,7 +20,7 @@ from msgspec import Struct
 from paraguard.config.schema import Config
 from paraguard.config.secrets import without_secrets
 from paraguard.errors import ParaguardError
-from paraguard.metrics.comparison.signatures import Signature, differences, identity, parts_of, settings
+from paraguard.metrics.comparison.signatures import Signature, differences, same_settings, settings
 from paraguard.output.terminal import warn
 from paraguard.records import FAILURE, SAMPLES, SUMMARY, Failure, Run, Summary, write_records, write_summary
 from paraguard.records.files import write_whole
@@ -55,9 +55,9 @@ class Store:
             return
         if holds_run(root):
             stored = read_run(root).summary
-            changed = differences([settings(stored.signature), settings(signature)])[1]
-            if not changed:
+            if same_settings(stored.signature, signature):
                 return
+            changed = differences([settings(stored.signature), settings(signature)])[1]
             held = f"another run ({stored.name}), which differs in {', '.join(list(changed)[:3])}"
         else:
             held = f"a {_in_the_way(root)} that is not a finished run's"
@@ -78,7 +78,7 @@ class Store:
             write_records(draft, samples)
             new = write_summary(draft, summary)
             with _lock(self._root):
-                same = [run for run in self._stored() if _same_settings(run.summary, summary)]
+                same = [run for run in self._stored() if same_settings(run.summary.signature, summary.signature)]
                 folder = next((old.folder for old in same if _makes_redundant(new, old)), None)
                 if folder is None:
                     folder = self._free(summary.name)
@@ -172,13 +172,8 @@ def _in_the_way(folder: Path) -> str | None:
     return next((name for name in names if (folder / name).exists()), None)
 
 
-def _same_settings(old: Summary, new: Summary) -> bool:
-    return identity(settings(old.signature)) == identity(settings(new.signature))
-
-
 def _makes_redundant(new: Run, old: Run) -> bool:
-    served = [{part.get("served") for part in parts_of(run.summary.signature)} - {None} for run in (old, new)]
-    if not served[0] <= served[1]:
+    if not same_settings(old.summary.signature, new.summary.signature, found=("served",)):
         return False
     if new.summary.samples_sha256 == old.summary.samples_sha256 or not (old.folder / SAMPLES).exists():
         return True

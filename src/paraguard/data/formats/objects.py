@@ -31,7 +31,7 @@ def read(request: Request) -> Iterator[Row]:
         row = Row(request.path, number, request.empty_cells.copy())
         for column, place in places_by_keys[keys].items():
             value = pairs[place][1]
-            if isinstance(value, list) and column in request.lists:
+            if isinstance(value, list | tuple) and (column in request.lists or column not in request.keys):
                 value = json.dumps(_plain(value), ensure_ascii=False)
             if isinstance(value, list | tuple):
                 raise row.error(f"`{column}` must be text, not a list or an object.")

@@ -52,6 +52,7 @@ class Request:
     encoding: str = "utf-8"
     sheet: str | None = None
     lists: tuple[str, ...] = ()  # the columns that may hold a JSON list, which is given as JSON text
+    also: re.Pattern[str] | None = None  # further columns to read where they occur, by their `column_key`
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -109,7 +110,8 @@ class Request:
                     f"is the column `{unused[alike].strip()}` meant as `{column}`? {RENAME} "
                     f"If it is not, set `columns.{column}=null`.",
                 )
-        return places
+        further = [key for key in unused if self.also and self.also.fullmatch(key)]
+        return places | {unused[key].strip(): found.index(key) for key in further}
 
     def no_header(self) -> ParaguardError:
         names = ", ".join(f"`{column}`" for column in self.required)

@@ -9,10 +9,9 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from paraguard.metrics.comparison.signatures import Signature, identity, partition, parts_of, settings
+from paraguard.metrics.comparison.signatures import Signature, identity, partition, parts_of, same_settings, settings
 from paraguard.records import ATTACK, Attempt, Record, Run
 
-_CODE = ("code",)
 Draw = tuple[int, int]  # the seed and the repeat
 
 
@@ -58,14 +57,15 @@ def by_behaviour(runs: Sequence[Run]) -> list[Signature]:
 def _settle_served(parts: Iterable[Signature]) -> None:
     """A run that does not say which model answered goes with the others, if they name only one."""
     for alike in partition(parts, lambda part: identity(settings(part))):
-        if len(served := {part.get("served") for part in alike} - {None}) == 1:
-            for part in alike:
-                part["served"] = next(iter(served))
+        known = {part.get("served") for part in alike} - {None}
+        for part in alike:
+            if served := part.pop("served", None) or (len(known) == 1 and next(iter(known))):
+                part["served"] = served
 
 
 def _settle(versions: Iterable[_Version], evidence: Evidence) -> None:
     with_code = (version for version in versions if "code" in version.parts[0])
-    for alike in partition(with_code, lambda version: identity(settings(version.parts[0], _CODE))):
+    for alike in partition(with_code, lambda version: version.parts[0]["name"]):
         known: list[_Version] = []
         for new in alike:
             if old := next((old for old in known if _is_same(old, new, evidence)), None):
@@ -83,6 +83,8 @@ def _settle(versions: Iterable[_Version], evidence: Evidence) -> None:
 
 
 def _is_same(old: _Version, new: _Version, evidence: Evidence) -> bool:
+    if not all(same_settings(part, new.parts[0], found=("prepared", "served")) for part in old.parts):
+        return False
     shown = evidence(old, new)
     return identity(new.parts[0]) in map(identity, old.parts) if shown is None else shown
 

@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 
 LONGEST_VALUE = 32
 _POOLED = ("seed", "repeats", "limit", "sample_seed")  # the last two show in each set's hash of its cases
+_FOUND = ("code", "prepared", "served")
 _DERIVED = ("code", "prepared", "behaviour")
 
 
@@ -19,14 +20,26 @@ def configuration(signature: Signature) -> Signature:
     return {key: value for key, value in signature.items() if key not in _POOLED}
 
 
-def settings(value: Any, ignored: Sequence[str] = ("code", "prepared", "served")) -> Any:
+def settings(value: Any) -> Any:
     """What was asked for in a signature or a part of one, less what was found on building and running it."""
     if isinstance(value, list):
-        return [settings(item, ignored) for item in value]
+        return list(map(settings, value))
     if not isinstance(value, dict):
         return value
-    left_out = ignored if "name" in value else ("paraguard",)
-    return {k: settings(item, ignored) for k, item in value.items() if k not in left_out and item is not None}
+    left_out = _FOUND if "name" in value else ("paraguard",)
+    return {key: settings(item) for key, item in value.items() if key not in left_out and item is not None}
+
+
+def same_settings(one: Any, other: Any, found: Sequence[str] = ()) -> bool:
+    """Also in what was `found`, if both have it. Another version of a choice's code may have more settings."""
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(same_settings(a, b, found) for a, b in zip(one, other, strict=True))
+    if not (isinstance(one, dict) and isinstance(other, dict)):
+        return identity(one) == identity(other)
+    shared = one.keys() & other.keys()
+    keys = {*settings(one), *settings(other), *shared.intersection(found)}
+    keys &= shared if one.get("code") != other.get("code") else keys
+    return all(same_settings(one.get(key), other.get(key), found) for key in keys)
 
 
 def parts_of(value: Any) -> Iterator[Signature]:
