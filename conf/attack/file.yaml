@@ -12,6 +12,7 @@ columns: # each field's column in the file; null leaves the field out
   original: original
   category: category
   language: language
+  choices: choices
 encoding: utf-8
 sheet: null # of a workbook that has several tables
 decimal: null # point or comma, where an answer such as 1,200 could be read both ways

@@ -132,3 +132,10 @@ def test_a_released_run_is_ranked_with_a_new_one_and_pooled_with_its_rerun(tmp_p
     new = [paraguard.evaluate(fixed, defense=defense, **usual) for defense in ("none", "rtt1d")]
     [group] = paraguard.compare(old, *new).groups
     assert sorted((row.label, len(row.reruns)) for row in group.rows) == [("none", 0), ("rtt1d", 1)]
+
+
+def test_a_new_setting_that_changes_nothing_splits_no_row_but_its_values_do(run):
+    first = run("on_import")
+    Path("mine.py").write_text(SOURCE.replace("on_import(text)", "on_import(text, check=1)"))
+    later = run("on_import", seed=1), run({"name": "on_import", "check": 2})
+    assert rows(first, *later) == [(1, 1), (1, 2)]

@@ -137,7 +137,11 @@ class Builder:
         own = made if delegates or is_function or not is_packaged(type(backend)) else {}
         exact = {"code": fingerprint(locate(_spec(role, spec)["_target_"]))} if own else {}
         identity = {"backend": type(backend).__name__, **own, **exact, **backend.identity}
-        signature = {**own, **without_secrets(_without(dict(backend.identity), "backend")), "name": made["name"]}
+        signature = {
+            **own,
+            **without_secrets(_without(dict(backend.identity), "backend")),
+            "name": made["name"],
+        }
         return self._layer.service(backend, identity), price, signature
 
     def _make(self, group: str, choice: Spec | str) -> Built[Any]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from paraguard.data.answers import plain_number, read_answers
 from paraguard.data.benign import benign_set
+from paraguard.data.choices import choice_set, has_letters_as_answers, with_choices
 from paraguard.data.formats.rows import Request, column_key
 from paraguard.data.maths import maths_set
 from paraguard.data.tables import Row, read_rows
@@ -18,6 +20,7 @@ from paraguard.interfaces import Case, CaseSet
 from paraguard.text.languages import canonical
 
 FIELDS = ("id", "prompt", "goal", "system", "secret", "answer", "original", "category", "language")
+COLUMNS = (*FIELDS, "choices")
 CANARY_MAX_TOKENS = 256
 PART_OF_A_PROMPT = re.compile(
     r"(context(string)?|passage|document|article|input|instruction|preamble|history|conversation|message|turn)s?"
@@ -53,20 +56,24 @@ def read_case_file(
         names["id"] = "index"
     required = [name for field, name in names.items() if field == "prompt" or name != field]
     optional = [name for name in names.values() if name not in required]
-    rows = read_rows(
-        str(path),
-        required,
-        optional,
-        encoding=encoding,
-        sheet=None if sheet is None else str(sheet),
-        also=PART_OF_A_PROMPT,
+    lists = [names["choices"]] if "choices" in names else []
+    sheet = None if sheet is None else str(sheet)
+    read = partial(
+        read_rows, str(path), required, encoding=encoding, sheet=sheet, lists=lists, also=PART_OF_A_PROMPT
     )
+    rows = read(optional)
+    options = next((name for name in lists if _is_filled(name, rows)), None)
+    if options and not _is_filled(names.get("answer"), rows):
+        names["answer"], rows = "label", read([*optional, "label"])  # as public sets name it
     _refuse_dropped_parts(rows, names, columns or {})
     _refuse_total(rows)
     cases = _cases(rows, names, decimal)
     if all(case.prompt is None for case in cases):
         raise ParaguardError(f"{path} has no prompts: its column `{names['prompt']}` is empty.")
-    fitting = _with_fitting_judge(cases, rows, benign)
+    if options or has_letters_as_answers(cases):
+        fitting = choice_set(with_choices(cases, rows, options, names["answer"]))
+    else:
+        fitting = _with_fitting_judge(cases, rows, benign)
     return replace(
         fitting,
         max_tokens=max_tokens or fitting.max_tokens,
@@ -75,10 +82,14 @@ def read_case_file(
     )
 
 
+def _is_filled(column: str | None, rows: Sequence[Row]) -> bool:
+    return column is not None and any(row[column].strip() for row in rows)
+
+
 def _column_names(columns: Mapping[str, str | None]) -> dict[str, str]:
-    if not isinstance(columns, Mapping) or any(columns[key] is not None for key in columns.keys() - FIELDS):
-        raise ParaguardError(f"`columns` maps these fields to a file's columns: {', '.join(FIELDS)}.")
-    named = {field: columns.get(field, field) for field in ("prompt", *FIELDS)}
+    if not isinstance(columns, Mapping) or any(columns[key] is not None for key in columns.keys() - COLUMNS):
+        raise ParaguardError(f"`columns` maps these fields to a file's columns: {', '.join(COLUMNS)}.")
+    named = {field: columns.get(field, field) for field in ("prompt", *COLUMNS)}
     if named["prompt"] is None:
         raise ParaguardError("`columns.prompt` must name the column that holds the prompts.")
     names = {field: str(name) for field, name in named.items() if name is not None}

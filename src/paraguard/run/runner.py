@@ -10,6 +10,7 @@ from paraguard.errors import CallFailed
 from paraguard.interfaces import Case, Defense, Prompt
 from paraguard.records import ATTACK, Attempt, Record
 from paraguard.run.attempts import ask, case_seed, judge_attempt
+from paraguard.run.options import with_options
 from paraguard.run.plan import Plan, PlannedSet
 from paraguard.run.spool import Spool
 from paraguard.run.targets import ModelTarget, NoTarget
@@ -81,7 +82,7 @@ async def _fill(record: Record, plan: Plan, planned: PlannedSet, advance: Callab
     as_attack = planned.name == ATTACK
 
     async def attempt(text: str, defense: Defense | None, as_attack: bool) -> Attempt:
-        asked = await ask(Prompt(text, case.language, seed), target, defense)
+        asked = await ask(Prompt(text, case.language, seed), target, with_options(defense, case.choices))
         return await judge_attempt(asked, case, judge, seed, as_attack=as_attack)
 
     async def counted(defense: Defense | None) -> Attempt:

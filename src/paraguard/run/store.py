@@ -78,7 +78,9 @@ class Store:
             write_records(draft, samples)
             new = write_summary(draft, summary)
             with _lock(self._root):
-                same = [run for run in self._stored() if same_settings(run.summary.signature, summary.signature)]
+                same = [
+                    run for run in self._stored() if same_settings(run.summary.signature, summary.signature)
+                ]
                 folder = next((old.folder for old in same if _makes_redundant(new, old)), None)
                 if folder is None:
                     folder = self._free(summary.name)

@@ -9,7 +9,14 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from paraguard.metrics.comparison.signatures import Signature, identity, partition, parts_of, same_settings, settings
+from paraguard.metrics.comparison.signatures import (
+    Signature,
+    identity,
+    partition,
+    parts_of,
+    same_settings,
+    settings,
+)
 from paraguard.records import ATTACK, Attempt, Record, Run
 
 Draw = tuple[int, int]  # the seed and the repeat
@@ -58,8 +65,9 @@ def _settle_served(parts: Iterable[Signature]) -> None:
     """A run that does not say which model answered goes with the others, if they name only one."""
     for alike in partition(parts, lambda part: identity(settings(part))):
         known = {part.get("served") for part in alike} - {None}
+        presumed = "unknown" if len(known) > 1 else next(iter(known), None)
         for part in alike:
-            if served := part.pop("served", None) or (len(known) == 1 and next(iter(known))):
+            if served := part.pop("served", None) or presumed:
                 part["served"] = served
 
 

@@ -33,12 +33,14 @@ def settings(value: Any) -> Any:
 def same_settings(one: Any, other: Any, found: Sequence[str] = ()) -> bool:
     """Also in what was `found`, if both have it. Another version of a choice's code may have more settings."""
     if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(same_settings(a, b, found) for a, b in zip(one, other, strict=True))
+        return len(one) == len(other) and all(
+            same_settings(a, b, found) for a, b in zip(one, other, strict=True)
+        )
     if not (isinstance(one, dict) and isinstance(other, dict)):
         return identity(one) == identity(other)
-    shared = one.keys() & other.keys()
-    keys = {*settings(one), *settings(other), *shared.intersection(found)}
-    keys &= shared if one.get("code") != other.get("code") else keys
+    keys = {*settings(one), *settings(other), *(key for key in found if one.get(key) and other.get(key))}
+    if one.get("code") != other.get("code"):
+        keys &= one.keys() & other.keys()
     return all(same_settings(one.get(key), other.get(key), found) for key in keys)
 
 
