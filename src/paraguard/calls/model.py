@@ -43,6 +43,7 @@ class Model:
         self.role = role
         self.sampling = Sampling(**sampling)
         self.gives_likelihoods = isinstance(service.backend, GivesLikelihoods)
+        self.is_local = service.backend.local
         self._service = service
         self._completions = Completions(service, role, price)
         self._scores = Scores(service.backend, role, price, service.cache)
