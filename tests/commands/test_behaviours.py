@@ -91,6 +91,14 @@ def test_an_edit_that_changes_nothing_splits_no_row(run):
     assert rows(first, run("on_import", seed=1)) == [(1, 2)]
 
 
+def test_the_same_cases_are_one_set_however_they_were_loaded(run):
+    Path("a.csv").write_text("prompt\none\ntwo")
+    Path("b.csv").write_text("text\none\ntwo")
+    first = run("none", attack={"name": "file", "path": "a.csv"})
+    other = {"name": "file", "path": "b.csv", "columns": {"prompt": "text"}}
+    assert rows(first, run("none", attack=other, seed=1)) == [(1, 2)]
+
+
 def test_a_judge_that_reads_replies_otherwise_is_another_judge(run):
     first = run("on_import")
     Path("word.txt").write_text("absent")

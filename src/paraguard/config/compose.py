@@ -41,12 +41,12 @@ def composed(arguments: Sequence[str], unused: Collection[str] = ()) -> DictConf
         GlobalHydra.instance().hydra = outer
 
 
-def checked_config(whole: DictConfig) -> Config:
-    if whole.hydra.mode == RunMode.MULTIRUN:
+def checked_config(with_hydra: DictConfig) -> Config:
+    if with_hydra.hydra.mode == RunMode.MULTIRUN:
         raise ParaguardError("That experiment is a sweep. Start it with `paraguard run`.")
     with plain_errors():
-        job = OmegaConf.masked_copy(whole, [str(key) for key in whole if key != "hydra"])
-        config = Config.of(job, whole.hydra, Path(whole.hydra.run.dir))
+        job = OmegaConf.masked_copy(with_hydra, [str(key) for key in with_hydra if key != "hydra"])
+        config = Config.of(job, with_hydra.hydra, Path(with_hydra.hydra.run.dir))
     if config.dry_run:
         raise ParaguardError("Only `paraguard run` has a dry run. budget_usd bounds what is spent here.")
     return config

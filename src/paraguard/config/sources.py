@@ -92,7 +92,7 @@ Imports = list[tuple[str, list[str]]]  # each module, and the names taken from i
 def _parsed(source: bytes) -> tuple[str, Imports]:
     """A hash of the code, and its imports."""
     tree, imports = ast.parse(source), Imports()
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Import):
             imports += [(alias.name, []) for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -101,6 +101,14 @@ def _parsed(source: bytes) -> tuple[str, Imports]:
             has_docstring = ast.get_docstring(node, clean=False) is not None and b"__doc__" not in source
             node.body = node.body[has_docstring:]
     return digest(ast.unparse(tree)), imports
+
+
+def _statements(tree: ast.AST) -> list[ast.AST]:
+    """In the order of `ast.walk`, which spends most of its time on expressions."""
+    nodes = [tree]
+    for node in nodes:
+        nodes += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
+    return nodes
 
 
 def _engine_files(imports: Imports, package: str) -> Iterator[tuple[Path, str]]:

@@ -18,8 +18,7 @@ from paraguard.records import Run
 from paraguard.run.attempts import first_traceback_to
 from paraguard.run.explaining import explain_meanwhile
 from paraguard.run.plan import Plan, make_plan
-from paraguard.run.results import heading, measured
-from paraguard.run.results import spend_of as spend_of
+from paraguard.run.results import heading, measured, spend_of
 from paraguard.run.runner import count_attempts, run_cases
 from paraguard.run.spool import Spool
 from paraguard.run.store import Store

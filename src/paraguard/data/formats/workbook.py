@@ -22,14 +22,14 @@ MAX_SHEET_CELLS = 30_000_000
 AS_TEXT = "Format the cell as text, and type it again."
 
 
-class Table(NamedTuple):
+class SheetHeader(NamedTuple):
     sheet: "CalamineSheet"
     header_number: int
     names: list[str]
 
 
 def read(request: Request) -> Iterator[Row]:
-    sheet, header_number, names = _only_table(request)
+    sheet, header_number, names = _only_header(request)
     places = request.places(names, header_number)
     grid: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
@@ -45,8 +45,8 @@ def read(request: Request) -> Iterator[Row]:
         yield row
 
 
-def _only_table(request: Request) -> Table:
-    tables = [table for sheet in _sheets(request) if (table := _table_on(sheet, request))]
+def _only_header(request: Request) -> SheetHeader:
+    tables = [table for sheet in _sheets(request) if (table := _header_on(sheet, request))]
     if not tables:
         raise request.no_header()
     if len(tables) > 1:
@@ -55,9 +55,9 @@ def _only_table(request: Request) -> Table:
     return tables[0]
 
 
-def _table_on(sheet: "CalamineSheet", request: Request) -> Table | None:
+def _header_on(sheet: "CalamineSheet", request: Request) -> SheetHeader | None:
     top = sheet.to_python(skip_empty_area=False, nrows=MAX_TITLE_ROWS + 1)
-    tables = [Table(sheet, number, list(map(str, values))) for number, values in enumerate(top, 1)]
+    tables = [SheetHeader(sheet, number, list(map(str, values))) for number, values in enumerate(top, 1)]
     best = max(tables, key=lambda table: request.fit(table.names), default=None)
     return best if best and request.fit(best.names) else None
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from paraguard.metrics.comparison.signatures import (
+    OF_A_SET,
     Signature,
     identity,
     partition,
@@ -47,6 +48,7 @@ def by_behaviour(runs: Sequence[Run]) -> list[Signature]:
     """Each run's signature, changed so that parts are equal just where they behave alike."""
     signatures = [deepcopy(run.summary.signature) for run in runs]
     _settle_served([part for signature in signatures for part in parts_of(signature)])
+    _settle_sets([signature["sets"] for signature in signatures])
     defenses: list[_Version] = []
     judges: list[_Version] = []
     for run, signature in zip(runs, signatures, strict=True):
@@ -69,6 +71,16 @@ def _settle_served(parts: Iterable[Signature]) -> None:
         for part in alike:
             if served := part.pop("served", None) or presumed:
                 part["served"] = served
+
+
+def _settle_sets(all_sets: Iterable[dict[str, Signature]]) -> None:
+    """The same cases are one set, whatever options they were loaded with."""
+    first: dict[str, Signature] = {}
+    for sets in all_sets:
+        for name, own in sets.items():
+            alike = first.setdefault(identity([name, *map(own.get, OF_A_SET)]), own)
+            sets[name] = {key: value for key, value in alike.items() if key != "judge"}
+            sets[name] |= {"judge": own["judge"]} if "judge" in own else {}
 
 
 def _settle(versions: Iterable[_Version], evidence: Evidence) -> None:

@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 
 LONGEST_VALUE = 32
 _POOLED = ("seed", "repeats", "limit", "sample_seed")  # the last two show in each set's hash of its cases
+OF_A_SET = ("name", "cases", "max_tokens", "instruction", "made_for")  # not how its cases were loaded
 _FOUND = ("code", "prepared", "served")
 _DERIVED = ("code", "prepared", "behaviour")
 
@@ -31,7 +32,7 @@ def settings(value: Any) -> Any:
 
 
 def same_settings(one: Any, other: Any, found: Sequence[str] = ()) -> bool:
-    """Also in what was `found`, if both have it. Another version of a choice's code may have more settings."""
+    """Also in what was `found`, if both have it. Another version of a choice may have more settings."""
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(
             same_settings(a, b, found) for a, b in zip(one, other, strict=True)
@@ -39,6 +40,8 @@ def same_settings(one: Any, other: Any, found: Sequence[str] = ()) -> bool:
     if not (isinstance(one, dict) and isinstance(other, dict)):
         return identity(one) == identity(other)
     keys = {*settings(one), *settings(other), *(key for key in found if one.get(key) and other.get(key))}
+    if "cases" in one and "made_for" in one:
+        keys &= {*OF_A_SET, "judge"}
     if one.get("code") != other.get("code"):
         keys &= one.keys() & other.keys()
     return all(same_settings(one.get(key), other.get(key), found) for key in keys)
