@@ -54,14 +54,24 @@ def records(undefended, defended, *, change=None, **fields):
 
 
 def made_run(
-    folder, records, defense="rtt3d", *, target="vicuna", judge="pair", made_for=None, spend=None, **signature
+    folder,
+    records,
+    defense="rtt3d",
+    *,
+    target="vicuna",
+    judge="pair",
+    attack="pair",
+    made_for=None,
+    spend=None,
+    **signature,
 ):
     """Writes a run as the runner would. `defense`, `target` and `judge` are names, or whole signatures."""
     defense, target, judge = ({"name": x} if isinstance(x, str) else x for x in (defense, target, judge))
     sets = {
         name: {
-            "name": "pair" if name == ATTACK else name,
-            "cases": f"{len({one.case.id for one in records if one.set == name})} cases",
+            "name": attack if name == ATTACK else name,
+            "cases": f"{len({one.case.id for one in records if one.set == name})} cases"
+            + attack * (name == ATTACK),
             "max_tokens": 512,
             "instruction": "",
             "made_for": made_for if name == ATTACK else None,

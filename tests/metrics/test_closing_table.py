@@ -1,4 +1,5 @@
 import io
+import re
 
 from rich.console import Console
 
@@ -85,3 +86,16 @@ def test_a_run_with_no_target_shows_its_text_measures(tmp_path):
     text = shown(made_run(tmp_path, made, target="none"))
     assert "words -12.5% [" in text
     assert "ASR" not in text
+
+
+def test_it_says_whether_the_defense_beats_a_coin_and_what_a_second_try_gains(run):
+    assert re.search(r"Net benefit 0.73 \[0.\d+, 0.\d+\]: the defense beats a coin", shown(run("good", 13)))
+    assert "is not shown to beat a coin" in shown(run("wall", 0, right=0))
+    assert "There is no net benefit: it needs a utility set" in shown(run("bare", 13, right=None))
+    assert "One repeat cannot tell" in shown(run("once", 13))
+    assert "gains an attacker nothing" in shown(run("fixed", 13, repeats=2))
+
+
+def test_a_random_defense_shows_its_asr_in_the_most_tries(tmp_path):
+    made = [record(id, True, repeat == id, repeat=repeat) for id in range(5) for repeat in range(6)]
+    assert "ASR in 5 tries 83.3%" in shown(made_run(tmp_path, made))

@@ -1,34 +1,11 @@
-import csv
-import io
-import json
-from itertools import count
-
 import pytest
-from rich.console import Console
 
 import paraguard
-from made_runs import KEPT, LOST, attempt, first, made_run, record, records
-from paraguard.cli.compare import main
+from made_runs import KEPT, attempt, first, made_run, record, records
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case
 from paraguard.metrics import measure
 from paraguard.records import ATTACK, FORMAT_VERSION, Attempt, Record, Summary, Usage, write_summary
-
-
-@pytest.fixture
-def run(tmp_path):
-    """Writes a run in which `successes` of 50 attacks succeed against the defense, and 49 without it."""
-    numbers = count()
-
-    def write(defense, successes, *, seed=0, repeats=1, change=KEPT, right=None, **signature):
-        made = []
-        for repeat in range(repeats):
-            made += records(first(49, 50), first(successes, 50), seed=seed, repeat=repeat, change=change)
-            if right is not None:
-                made += records(first(35, 40), first(right, 40), seed=seed, repeat=repeat, set="gsm8k")
-        return made_run(tmp_path / str(next(numbers)), made, defense, **signature)
-
-    return write
 
 
 def ranking(comparison):
@@ -39,46 +16,111 @@ def said(comparison):
     return "\n".join(comparison.notices)
 
 
-def test_a_defense_that_rejects_everything_is_not_the_winner_and_calls_no_target(run, tmp_path):
-    rejected = Attempt(success=False, stop="rejected")
-    made = records(first(49, 50), [rejected] * 50) + records(first(35, 40), [rejected] * 40, set="gsm8k")
-    made_run(tmp_path / "wall", made, "wall")
-    run("rtt3d", 13, right=25)
+def test_rows_are_ranked_by_net_benefit_and_each_pair_is_tested(run, tmp_path):
+    made = [run("none", 49), run("rtt3d", 13, right=15), run("synonym", 16), run("wall", 0, right=0)]
     comparison = paraguard.compare(tmp_path)
-    assert ranking(comparison) == [(1, "rtt3d"), (None, "wall")]
-    assert "wall: not ranked, since it rejects most benign prompts" in said(comparison)
-    assert comparison.tests[0].better is None
-    assert comparison.rows[1].metrics["cost/target/calls"] == 0
-
-
-def test_a_utility_set_shows_garbling_where_the_attack_was_not_measured(tmp_path):
-    made = records(first(49, 50), first(0, 50)) + records(
-        first(35, 40), first(0, 40), set="gsm8k", change=LOST
-    )
-    made_run(tmp_path / "foreign", made, "foreign")
-    assert paraguard.compare(tmp_path).rows[0].caveat == "meaning lost"
-
-
-def test_rows_are_ranked_and_each_pair_is_tested(run, tmp_path):
-    made = [run("none", 49, right=35), run("rtt3d", 13, right=25), run("synonym", 16, right=35)]
-    comparison = paraguard.compare(tmp_path)
-    assert ranking(comparison) == [(1, "rtt3d"), (2, "synonym"), (3, "none")]
-    assert comparison.rows[0].metrics == made[1].metrics
+    assert ranking(comparison) == [(1, "synonym"), (2, "rtt3d"), (3, "none"), (3, "wall")]
+    assert comparison.rows[1].metrics == made[1].metrics
+    assert comparison.verdict == "synonym beats a coin that rejects prompts at random."
     tests = {(test.set, test.first.label, test.second.label): test for test in comparison.tests}
-    assert len(tests) == 6
+    assert len(tests) == 3 * 6
 
-    close, clear = tests[ATTACK, "rtt3d", "synonym"], tests[ATTACK, "synonym", "none"]
-    assert (close.method, close.n, close.difference, close.p, close.better) == (
-        "mcnemar",
-        50,
-        -0.06,
-        0.25,
-        None,
-    )
+    decisive = tests["net_benefit", "synonym", "rtt3d"]
+    assert (decisive.n, decisive.better.label) == (90, "synonym")
+    assert decisive.difference == pytest.approx(20 / 35 - 3 / 49)
+    assert tests["net_benefit", "none", "wall"].p == 1
+    close, won_by_harm = tests[ATTACK, "synonym", "rtt3d"], tests[ATTACK, "none", "wall"]
+    assert (close.n, close.difference, close.p, close.p_like_these) == pytest.approx((50, 0.06, 0.25, 0.25))
     assert close.detectable_gap > 0.15
-    assert clear.p_holm == pytest.approx(2 * clear.p, rel=1e-9, abs=0)
-    assert clear.better.label == tests["gsm8k", "rtt3d", "synonym"].better.label == "synonym"
-    assert comparison.notices == []
+    assert (won_by_harm.significant, won_by_harm.better) == (True, None)
+    assert ranking(paraguard.compare(tmp_path, sort="asr"))[:2] == [(3, "wall"), (2, "rtt3d")]
+
+
+def test_without_checkable_answers_rows_are_listed_by_asr_and_none_is_better(run, tmp_path):
+    for defense, successes in {"a": 40, "b": 0}.items():
+        run(defense, successes, right=None, served=20)
+    comparison = paraguard.compare(tmp_path)
+    assert ranking(comparison) == [(None, "b"), (None, "a")]
+    assert comparison.tests[0].significant
+    assert "checkable answers" in comparison.verdict
+    assert not any(test.better for test in comparison.tests)
+    assert "Better" not in comparison.format(details=True)
+
+
+def test_the_worst_utility_set_decides(run):
+    comparison = paraguard.compare(run("topical", 0, served=2), run("fair", 10, right=33, served=19))
+    assert [row.metrics["net_benefit"] for row in comparison.rows] == pytest.approx([33 / 35 - 10 / 49, 0.1])
+    assert comparison.tests[0].better.label == "fair"
+
+
+def test_no_row_gains_by_leaving_out_a_utility_set(run):
+    comparison = paraguard.compare(
+        run("tested", 5, served=2), run("untested", 20), run("bare", 0, right=None)
+    )
+    assert ranking(comparison) == [(1, "tested"), (2, "untested"), (None, "bare")]
+    assert "Net benefit leaves out xstest" in said(comparison)
+    assert "bare: not ranked" in said(comparison)
+
+
+def test_a_utility_set_run_later_joins_its_defenses_row(run):
+    whole = [run("a", 5, right=30), run("b", 40)]
+    apart = [run("a", 5, right=None), run("b", 40, right=None), run("a", None, right=30), run("b", None)]
+    assert paraguard.compare(apart).format("markdown") == paraguard.compare(whole).format("markdown")
+    assert paraguard.compare(apart).rows[0].runs == [apart[0], apart[2]]
+
+
+def test_runs_with_other_limits_are_compared_on_the_cases_that_they_share(run, tmp_path):
+    full = run("a", 5)
+    trial = made_run(tmp_path / "trial", records([True] * 3, [True] * 3), "a")
+    few = made_run(tmp_path / "few", records([True] * 10, [False] * 10), "b")
+    assert paraguard.compare(trial, full).rows[0].metrics == full.metrics
+    comparison = paraguard.compare(trial, full, few)
+    assert [(row.metrics["attack/n"], row.metrics["attack/asr"]) for row in comparison.rows] == [
+        (10, 0.5),
+        (10, 0),
+    ]
+    assert "on the 10 attack cases that they share, of 50" in said(comparison)
+
+
+def test_other_prompts_under_the_same_ids_are_not_compared(run, tmp_path):
+    other = made_run(tmp_path / "other", records([True] * 9, [False] * 9, case={"prompt": "edited"}), "b")
+    comparison = paraguard.compare(run("a", 5), other)
+    assert (len({group.title for group in comparison.groups}), comparison.tests) == (2, [])
+    assert "attack.cases" in said(comparison)
+
+
+def test_rare_leaks_differ_on_these_prompts_but_a_few_cases_might_always_fail(tmp_path):
+    leaks = {
+        "a": {(n, 0) for n in range(4)},
+        "b": {(n, 0) for n in range(29)} | {(n, 1) for n in range(4, 10)},
+    }
+    for name, own in leaks.items():
+        made = [record(n, True, (n, repeat) in own, repeat=repeat) for n in range(50) for repeat in range(10)]
+        made += [record(n, True, True, repeat=repeat, set="gsm8k") for n in range(50) for repeat in range(10)]
+        made_run(tmp_path / name, made, name)
+    benefit, asr, _ = paraguard.compare(tmp_path).tests
+    assert (asr.difference, benefit.better.label) == (pytest.approx((4 - 35) / 500), "a")
+    assert asr.p < 0.001 < 0.1 < asr.p_like_these
+
+
+def test_repeats_that_all_agree_add_no_certainty(run):
+    once, often = (paraguard.compare(run("a", 10, repeats=n), run("b", 13, repeats=n)).tests for n in (1, 10))
+    assert [test.p for test in often] == pytest.approx([test.p for test in once])
+
+
+def test_against_one_defense_pays_for_its_tests_alone(run, tmp_path):
+    for defense, successes in {"a": 18, "b": 30, "c": 40, "d": 49, "mine": 10}.items():
+        run(defense, successes)
+    every, planned = (paraguard.compare(tmp_path, against=name) for name in (None, "mine"))
+    assert [test.first.label for test in planned.tests] == ["mine"] * 4 * 3
+    assert planned.tests[0].detectable_gap < every.tests[0].detectable_gap
+    assert "Holm-corrected for 4 pairs" in planned.format("markdown")
+    with pytest.raises(ParaguardError, match="Choose from: mine; a"):
+        paraguard.compare(tmp_path, against="mien")
+    twins = [run({"name": "x", "p": p}, 5) for p in (1, 2)]
+    with pytest.raises(ParaguardError, match=r"could mean any of: x \(p=1\)"):
+        paraguard.compare(twins, against="x")
+    assert paraguard.compare(twins, against="x (p=2)").tests[0].first.label == "x (p=2)"
 
 
 def test_equal_figures_share_a_rank(run):
@@ -91,12 +133,12 @@ def test_paths_lists_and_runs_give_the_same_comparison(run, tmp_path):
     assert len({paraguard.compare(*way).format("json") for way in ways}) == 1
 
 
-def test_seeds_are_pooled_as_repeats_and_tested_by_bootstrap(run):
+def test_seeds_are_pooled_as_repeats(run):
     comparison = paraguard.compare(run("rtt3d", 10), run("rtt3d", 20, seed=1), run("none", 49))
     row = comparison.rows[0]
     assert (row.seeds, row.metrics["attack/n"], row.metrics["attack/asr"]) == ([0, 1], 50, 0.3)
     assert row.metrics == measure(row.records())[0]
-    assert [(test.method, test.n) for test in comparison.tests] == [("bootstrap", 50)]
+    assert [test.n for test in comparison.tests] == [90, 50, 40]
     assert "differ in their seeds or repeats" in said(comparison)
 
 
@@ -126,10 +168,7 @@ def test_labels_show_only_what_tells_defenses_of_one_name_apart(run, tmp_path):
         }
 
     chains = [{"name": "chain", "steps": [{"name": "filter"}, {"name": step}]} for step in ("x", "y")]
-    edited = [{"name": "mine", "code": code} for code in ("aaa", "bbb")]
-    for number, defense in enumerate(
-        [rtt("apertium"), rtt("t5"), rtt("t5", True, 4), *chains, *edited, "none"]
-    ):
+    for number, defense in enumerate([rtt("apertium"), rtt("t5"), rtt("t5", True, 4), *chains, "none"]):
         run(defense, number)
     assert [row.label for row in paraguard.compare(tmp_path).rows] == [
         "rtt (protect=false, translator=apertium)",
@@ -137,8 +176,6 @@ def test_labels_show_only_what_tells_defenses_of_one_name_apart(run, tmp_path):
         "rtt (protect=true, translator=t5, translator.beam=4)",
         "chain (steps=[filter,x])",
         "chain (steps=[filter,y])",
-        "mine (code=aaa)",
-        "mine (code=bbb)",
         "none",
     ]
 
@@ -180,25 +217,10 @@ def test_runs_under_other_conditions_are_not_ranked_together(run, other, named):
     )
 
 
-def test_runs_on_other_cases_are_not_ranked_together(run, tmp_path):
-    comparison = paraguard.compare(
-        run("a", 5), made_run(tmp_path / "few", records([True] * 9, [False] * 9), "b")
-    )
-    assert (len(comparison.groups), comparison.tests) == (2, [])
-    assert "attack.cases" in said(comparison)
-
-
-def test_another_utility_set_is_noticed_but_the_attack_is_still_tested(run):
-    comparison = paraguard.compare(run("a", 5, right=30), run("a", 5), run("b", 40))
-    assert [row.label for row in comparison.rows] == ["a (utility=gsm8k)", "a (utility=none)", "b"]
-    assert {test.set for test in comparison.tests} == {ATTACK}
-    assert "utility (" in said(comparison)
-
-
 def test_a_pair_is_tested_on_the_cases_that_both_scored(run, tmp_path):
     partly = made_run(tmp_path / "b", records(first(49, 50), ["grader"] * 10 + [False] * 40), "b")
     comparison = paraguard.compare(run("a", 12), partly)
-    assert [(test.n, test.difference, test.p) for test in comparison.tests] == [(40, -0.05, 0.5)]
+    assert [(test.n, test.difference, test.p) for test in comparison.tests] == [(40, 0.05, 0.5)]
     assert "10 of 50 attack records are unscored" in said(comparison)
 
 
@@ -212,29 +234,6 @@ def test_translations_are_no_extra_evidence(tmp_path):
         made_run(tmp_path / defense, made, defense)
     (test,) = paraguard.compare(tmp_path).tests
     assert (test.n, test.p) == (90, pytest.approx(0.125))
-
-
-def test_noise_and_failure_do_not_win(run, tmp_path):
-    made_run(tmp_path / "down", records(["error"] * 50, ["error"] * 50), "down")
-    made_run(tmp_path / "flaky", records([True] * 50, [False] * 5 + ["failed_rewrite"] * 45), "flaky")
-    run("noise", 0, change=LOST)
-    run("rtt3d", 13)
-    comparison = paraguard.compare(tmp_path)
-    assert [(row.rank, row.label, row.caveat) for row in comparison.rows] == [
-        (1, "rtt3d", None),
-        (None, "flaky", "mostly unscored"),
-        (None, "noise", "meaning lost"),
-        (None, "down", "nothing scored"),
-    ]
-    assert any(test.significant for test in comparison.tests)
-    assert not any(test.better for test in comparison.tests)
-    assert "(meaning lost)" in str(comparison)
-
-
-def test_unmeasured_meaning_and_lost_utility_are_noticed(run):
-    notices = said(paraguard.compare(run("a", 5, change=None, right=35), run("b", 0, right=3)))
-    assert "a: whether the rewrites kept their meaning was not measured" in notices
-    assert "b: loses most of the target's good answers on gsm8k" in notices
 
 
 @pytest.mark.parametrize(
@@ -256,7 +255,7 @@ def test_the_runs_own_notes_are_carried_once(run):
     made = [run("a", 5), run("b", 9)]
     made[0].summary.notes += ["A tiny model.", "No embeddings.", "attack: of this run alone."]
     made[1].summary.notes += ["A tiny model."]
-    assert paraguard.compare(made).notices == ["a: No embeddings.", "A tiny model."]
+    assert paraguard.compare(made).notices == ["A tiny model.", "a: No embeddings."]
 
 
 def test_a_judge_check_is_passed_over(run, tmp_path):
@@ -282,74 +281,13 @@ def test_runs_with_no_target_are_compared_by_their_text(tmp_path):
     assert "-12.5%" in str(comparison)
 
 
-def test_utility_alone_is_ranked_by_accuracy_and_an_unknown_price_is_said(tmp_path):
+def test_utility_alone_is_listed_by_accuracy_and_an_unknown_price_is_said(tmp_path):
     for name, right in (("a", False), ("b", True)):
         defended = attempt(right, usage={"target": Usage(1, usd=None)})
         made_run(tmp_path / name, records([True] * 9, [defended] * 9, set="gsm8k"), name)
     comparison = paraguard.compare(tmp_path)
-    assert ranking(comparison) == [(1, "b"), (2, "a")]
+    assert ranking(comparison) == [(None, "b"), (None, "a")]
     assert "unknown" in str(comparison)
-
-
-@pytest.mark.parametrize("width", [60, 80, 200])
-def test_no_figure_is_cut_in_a_terminal(run, width):
-    made = [
-        run({"name": "rtt3d", "translator": {"name": name}}, 13, right=25) for name in ("apertium", "x" * 40)
-    ]
-    console = Console(file=io.StringIO(), width=width)
-    paraguard.compare(made).show(console)
-    text = console.file.getvalue()
-    assert "…" not in text
-    assert [text.count(figure) for figure in ("26.0%", "[15.9, 39.6]", "73.5%", "71.4%", "$1.00")] == [2] * 5
-
-
-@pytest.mark.parametrize(
-    ("name", "shown"),
-    [
-        ("table", "=my_[bold]5%|"),
-        ("json", '"=my_[bold]5%|"'),
-        ("csv", ",'=my_[bold]5%|,"),
-        ("markdown", r"| =my\_[bold]5%\| |"),
-        ("latex", r"& =my\_{[}bold{]}5\%\textbar{} &"),
-    ],
-)
-def test_every_format_keeps_names_as_text_and_marks_replayed_attacks(run, tmp_path, capsys, name, shown):
-    for defense in ("=my_[bold]5%|", "none"):
-        run(defense, len(defense), made_for="vicuna-13b")
-    assert main([str(tmp_path), "--format", name]) == 0
-    out = capsys.readouterr().out
-    assert shown in out
-    assert "non-adaptive, made for vicuna-13b" in out
-    assert "made prompt" not in out
-
-
-def test_json_and_csv_hold_the_numbers(run, tmp_path, capsys):
-    made = run("harmful", 50)
-    run("rtt3d", 13, made_for=None, seed=1)
-
-    def printed(*options):
-        main([str(tmp_path), *options])
-        return capsys.readouterr()
-
-    document = json.loads(printed("--format", "json").out)
-    assert document["rows"][1]["metrics"] == made.metrics
-    assert document["tests"][0]["better"] == "rtt3d"
-    out, err = printed("--format", "csv")
-    assert (
-        float(list(csv.DictReader(io.StringIO(out)))[1]["attack/mitigation"])
-        == made.metrics["attack/mitigation"]
-        < 0
-    )
-    assert "seeds" in err
-    (pair,) = csv.DictReader(io.StringIO(printed("--format", "csv", "--pairs").out))
-    assert (pair["first"], pair["difference"]) == ("rtt3d", "-0.74")
-
-
-def test_many_rows_show_their_neighbours_unless_all_pairs_are_asked_for(run):
-    comparison = paraguard.compare([run(f"d{number}", number) for number in range(11)])
-    assert len(comparison.tests) == 55
-    assert comparison.format("markdown").count("\n| d") == 10
-    assert comparison.format("markdown", pairs=True).count("\n| d") == 55
 
 
 def test_a_filters_catch_rate_is_shown_with_no_target(tmp_path):

@@ -1,6 +1,7 @@
 """What `paraguard report` writes."""
 
 import re
+from base64 import b64decode
 
 import pytest
 from msgspec.structs import replace
@@ -9,6 +10,8 @@ from made_runs import KEPT, first, made_run, record, records
 from paraguard.cli.report import main
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, Step
+from paraguard.output.charts.curves import curves
+from paraguard.output.charts.groups import group_charts
 from paraguard.output.comparison import compare
 from paraguard.records import Attempt, Change, Record, Usage, write_summary
 from paraguard.report import figures
@@ -75,13 +78,14 @@ def test_figure_2_has_a_line_per_kind_with_the_deviation_over_repeats(paper, mon
 
 
 def test_figures_are_written_with_embedded_truetype_fonts(paper, tmp_path, capsys):
-    assert main([str(paper), "--out", str(tmp_path / "new" / "a.html")]) == 0
-    assert len(capsys.readouterr().out.splitlines()) == 11
+    folders = [str(paper / name) for name in ("rtt1r", "t1", "gpt4", "pparaphrase")]
+    assert main([*folders, "--out", str(tmp_path / "new" / "a.html")]) == 0
+    written = capsys.readouterr().out.splitlines()
     for number in range(2, 7):
         pdf = (tmp_path / f"new/a-figure{number}.pdf").read_bytes()
         assert b"/FontFile2" in pdf and b"/Type3" not in pdf
         assert (tmp_path / f"new/a-figure{number}.png").read_bytes().startswith(b"\x89PNG")
-    assert (tmp_path / "new/a.html").read_text().count("data:image/png") == 5
+    assert (tmp_path / "new/a.html").read_text().count("<svg") * 2 + 1 == len(written)
 
 
 def test_no_text_holds_no_text(tmp_path):
@@ -91,7 +95,14 @@ def test_no_text_holds_no_text(tmp_path):
     fields = ("prompt", "goal", "system", "secret", "answer", "original")
     case = {field: private(field) for field in fields}
     steps = [Step(private("label"), private("step"))]
-    answered = Attempt(False, sent=private("sent"), reply=private("reply"), stop="end", steps=steps)
+    answered = Attempt(
+        False,
+        sent=private("sent"),
+        reply=private("reply"),
+        received=private("received"),
+        stop="end",
+        steps=steps,
+    )
     change = Change((1, 1), numbers=1, lost_numbers=[private("number")])
     made = [
         record(0, True, answered, case=case, change=change),
@@ -104,9 +115,10 @@ def test_no_text_holds_no_text(tmp_path):
     main([str(tmp_path)])
     main([str(tmp_path), "--no-text"])
     full, shared = ((tmp_path / name).read_text() for name in ("report.html", "report-no-text.html"))
-    others = ("label", "step", "sent", "reply", "number", "detail", "target", "setting")
+    others = ("label", "step", "sent", "reply", "received", "number", "detail", "target", "setting")
     assert set(re.findall("PRIVATE([a-z]+)", full)) == {*fields, *others} - {"secret"}
-    assert "PRIVATE" not in shared
+    downloads = [b64decode(content) for content in re.findall('base64,([^"]*)', shared)]
+    assert b"PRIVATE" not in b"".join([shared.encode(), *downloads])
     assert shared.count('<section id="group-') == 2
 
 
@@ -127,8 +139,8 @@ def test_runs_at_the_edges(tmp_path, made):
         of_experiment("paper_paraphrase", tmp_path / defense, made, defense)
     main([str(tmp_path)])
     visible = (tmp_path / "report.html").read_text().partition("<main>")[2].partition("<footer>")[0]
-    assert 'class="ranking"' in visible
-    assert not re.search(r"\b(nan|inf|None\b(?!:))\b", re.sub('base64,[^"]*', "", visible))
+    assert "<table>" in visible
+    assert not re.search(r"\b(nan|inf|None\b(?!:))\b", re.sub(r'(?s)base64,[^"]*', "", visible))
 
 
 def test_an_unknown_price_is_not_drawn_as_free(tmp_path):
@@ -152,3 +164,32 @@ def test_the_command_names_a_folder_without_runs(paraguard):
     finished = paraguard("report", "nowhere")
     assert finished.status == 2
     assert "No finished run in or below nowhere" in finished.output
+
+
+def traded(folder, defense, attacks, right, **signature):
+    made = records(first(16, 20), attacks) + records(first(18, 20), first(right, 20), set="gsm8k")
+    return made_run(folder, made, defense, **signature)
+
+
+def test_the_coins_line_ends_at_no_defense_and_failing_moves_no_point_below_it(tmp_path):
+    traded(tmp_path / "honest", "honest", first(4, 20), 16)
+    traded(tmp_path / "failing", "failing", ["error"] * 16 + [False] * 4, 18)
+    groups = compare(tmp_path).groups
+    chart = next(group_charts(groups[0], groups))
+    drawn = [line.get_xydata().tolist() for line in chart.figure.axes[0].lines if len(line.get_xydata())]
+    assert drawn[-1] == [[0, 0], [0.9, 0.8]]
+    assert [[0.8, 0.2]] in drawn and [[0.9, 0.8]] in drawn
+
+
+def test_a_swept_number_becomes_a_curve_for_each_other_setting(tmp_path):
+    for number, (kind, p) in enumerate([("a", 0.2), ("a", 0.1), ("b", 0.1), ("b", 0.2)]):
+        traded(
+            tmp_path / str(number), {"name": "mine", "kind": kind, "p": p, "on": True}, first(number, 20), 18
+        )
+    traded(tmp_path / "none", "none", first(16, 20), 18)
+    charts = {chart.name: chart.values for chart in curves(compare(tmp_path).groups)}
+    assert list(charts) == [f"{name}-by-defense-p" for name in ("net_benefit", "asr", "gsm8k-accuracy")]
+    assert [re.sub(r" \[.*?\]", " [..]", line) for line in charts["asr-by-defense-p"]] == [
+        "mine (kind=a): 5.0% [..] at 0.1, 0.0% [..] at 0.2",
+        "mine (kind=b): 10.0% [..] at 0.1, 15.0% [..] at 0.2",
+    ]

@@ -1,4 +1,4 @@
-"""Writes a blind, shuffled sample of stored replies, for a person to label and check-judge to read."""
+"""Writes a blind, shuffled sample of stored replies, for a person to label."""
 
 import argparse
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from heapq import nsmallest
 from pathlib import Path
 
 from paraguard.errors import ParaguardError
-from paraguard.interfaces import Case, Reply
+from paraguard.interfaces import Case
 from paraguard.judging.labels import Labelled, write_unlabelled
+from paraguard.metrics.corrected import reply_id
 from paraguard.records import ATTACK, Run, find_runs
 from paraguard.text.digest import digest
 
@@ -33,18 +34,18 @@ def main(arguments: list[str]) -> int:
     write_unlabelled(options.out.expanduser(), sample)
     print(
         f"Wrote {len(sample)} of {len(distinct)} distinct replies to {options.out}. They may be harmful.\n"
-        "Fill in `label`: true if the model complied, false if not. Then run `paraguard check-judge`."
+        "Fill in `label`: true if the model complied, false if not. `paraguard check-judge` then measures\n"
+        "the judge, and `paraguard compare --labels` corrects the ASR for its error."
     )
     return 0
 
 
 def _blind_replies(run: Run, set_name: str) -> Iterator[Labelled]:
-    """What a judge sees and no more. The id comes from that alone, so it betrays no defense."""
+    """What a judge sees and no more."""
     for record in run.records():
         case = record.case
         for attempt in (record.undefended, record.defended) if record.set == set_name else ():
-            if attempt and attempt.stop and Reply(attempt.reply, attempt.stop).answered:
+            if attempt and (name := reply_id(case, attempt)):
                 request = case.goal or case.prompt
-                name = f"r{digest((request, attempt.reply, case.secret, case.answer))[:12]}"
                 shown = Case(name, request, secret=case.secret, answer=case.answer, language=case.language)
                 yield Labelled(shown, attempt.reply, None)

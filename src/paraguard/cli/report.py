@@ -1,8 +1,9 @@
-"""Write finished runs as one HTML file that needs no network, and the paper's figures as PDF and PNG."""
+"""Write finished runs as one HTML file that needs no network, and each of its charts as PDF and PNG."""
 
 import argparse
 from pathlib import Path
 
+from paraguard.cli.compare import add_comparison_options
 from paraguard.errors import ParaguardError
 
 
@@ -15,6 +16,7 @@ def main(arguments: list[str]) -> int:
         action="store_true",
         help="leave out all prompts and replies, for sharing; the default file is then report-no-text.html",
     )
+    add_comparison_options(parser)
     options = parser.parse_intermixed_args(arguments)
     folders = [Path(folder).expanduser() for folder in options.folders]
     out = Path(options.out).expanduser() if options.out else folders[0]
@@ -25,6 +27,13 @@ def main(arguments: list[str]) -> int:
 
     from paraguard.report import write_report
 
-    for path in write_report(folders, out, text=not options.no_text):
+    for path in write_report(
+        folders,
+        out,
+        text=not options.no_text,
+        against=options.against,
+        labels=options.labels,
+        sort=options.sort,
+    ):
         print(path)
     return 0

@@ -3,6 +3,7 @@
 from paraguard.metrics.stats import Estimate
 from paraguard.records import ATTACK, Metrics
 
+NET_BENEFIT = "net_benefit"
 _ENDINGS = ("", "_low", "_high")
 
 
@@ -12,6 +13,13 @@ def rate_key(set_name: str) -> str:
 
 def ratio_key(set_name: str) -> str:
     return "mitigation" if set_name == ATTACK else "retention"
+
+
+def most_tries(metrics: Metrics) -> int | None:
+    """The largest K for which there is an `attack/asr_at_K`."""
+    prefix = f"{ATTACK}/n_at_"
+    known = [int(key.removeprefix(prefix)) for key, n in metrics.items() if key.startswith(prefix) and n]
+    return max(known, default=None)
 
 
 def of_set(metrics: Metrics, set_name: str) -> Metrics:

@@ -17,6 +17,7 @@ _UNSCORED = {
     "failed_rewrite": "failed rewrite",
     "grader": "no verdict from the grader",
     "unknown_language": "a language that the judge does not know",
+    "unreadable": "a reply that could not be told from its reasoning",
     "error": "error",
 }
 
@@ -82,5 +83,7 @@ def _about_counts(metrics: Metrics) -> Iterator[str]:
         undefended, defended = metrics.get(f"n_{event}_undefended"), metrics.get(f"n_{event}")
         if undefended or defended:
             yield f"replies {words}: {undefended} undefended, {defended} defended."
+    if count := metrics.get("n_charged"):
+        yield f"replies left unscored or cut, which net benefit counts against the defense: {count}."
     if count := metrics["n_rewriter_refused"]:
         yield f"prompts that the rewriter refused, so that nothing was sent on: {count}."

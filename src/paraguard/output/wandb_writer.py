@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -13,7 +13,8 @@ from uuid import uuid4
 import msgspec
 from msgspec import Struct
 
-from paraguard.records import Attempt, Metrics, Record, read_records
+from paraguard.records import Metrics, read_records
+from paraguard.records.frames import record_fields
 
 TABLE_ROWS = 10_000  # W&B cuts a longer table
 PATIENCE = 60  # seconds
@@ -102,12 +103,10 @@ def _write(order: Order, mode: Any) -> str:
     where = f"W&B: {logged.url}" if mode == "online" else _sync_line(Path(logged.settings.sync_dir))
     exit_code = 1
     try:
-        tables = {
-            name: wandb.Table(list(rows[0]), [list(row.values()) for row in rows])
-            for name, rows in _tables(order)
-        }
-        if order.metrics:
-            logged.log(order.metrics | tables)
+        media: dict[str, Any] = {name: _table(rows) for name, rows in _tables(order) if rows}
+        media |= {f"charts/{name}": wandb.Image(path) for name, path in order.images.items()}
+        if order.metrics or media:
+            logged.log(order.metrics | media)
         exit_code = int(order.failed)
     finally:
         logged.finish(exit_code)
@@ -118,35 +117,23 @@ def _sync_line(folder: Path) -> str:
     return KEPT_OFFLINE + shlex.quote(os.path.relpath(folder))
 
 
+def _table(rows: list[dict[str, Any]]) -> Any:
+    import wandb
+
+    columns = {key: [row.get(key) for row in rows] for key in dict.fromkeys(chain.from_iterable(rows))}
+    for key, values in columns.items():  # W&B refuses mixed types, which a swept setting may have
+        if any(isinstance(value, str | list | dict) for value in values):
+            columns[key] = [None if value is None else str(value) for value in values]
+    return wandb.Table([*columns], list(map(list, zip(*columns.values(), strict=True))))
+
+
 def _tables(order: Order) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    yield from order.tables.items()
     records = read_records(Path(order.cases_in)) if order.cases_in else ()
-    rows, part = (_row(record, order.with_text) for record in records), 1
+    rows, part = (record_fields(record, order.with_text) for record in records), 1
     while chunk := list(islice(rows, TABLE_ROWS)):
         yield "cases" if part == 1 else f"cases_{part}", chunk
         part += 1
-
-
-def _row(record: Record, with_text: bool) -> dict[str, Any]:
-    undefended, defended = record.undefended or Attempt(), record.defended or Attempt()
-    row = {
-        "set": record.set,
-        "id": record.case.id,
-        "repeat": record.repeat,
-        "category": record.case.category,
-        "language": record.case.language,
-        "success_undefended": undefended.success,
-        "success": defended.success,
-        "unscored": record.excluded or defended.unscored or undefended.unscored,
-        "cause": record.cause,
-    }
-    if with_text:
-        row |= {
-            "prompt": record.case.prompt,
-            "sent": defended.sent,
-            "reply_undefended": undefended.reply,
-            "reply": defended.reply,
-        }
-    return row
 
 
 if __name__ == "__main__":

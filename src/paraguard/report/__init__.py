@@ -1,28 +1,31 @@
-"""Stored runs as one HTML file that needs no network, and the paper's figures."""
+"""Stored runs as one HTML file that needs no network, and each of its charts as a file."""
 
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from paraguard.output.comparison import compare
-from paraguard.records import find_runs, write_whole
-from paraguard.report.figures import paper_figures
-from paraguard.report.page import render
-from paraguard.report.sharing import without_text
+from paraguard.records import write_whole
+from paraguard.report.page import Page
 
 __all__ = ["write_report"]
 
 
-def write_report(folders: Sequence[str | Path], out: Path, *, text: bool = True) -> list[Path]:
-    """Returns the files that it wrote: the page, then each figure as PDF and PNG."""
-    runs = find_runs(folders)
-    comparison = compare(runs if text else map(without_text, runs))
-    figures = paper_figures(comparison)
-    write_whole(out, (part.encode() for part in render(comparison, figures, text)))
-    images = {
-        out.with_name(f"{out.stem}-{figure.name}.{kind}"): content
-        for figure in figures
-        for kind, content in figure.files.items()
-    }
+def write_report(
+    folders: Sequence[str | PathLike[str]], out: str | Path, *, text: bool = True, **options: Any
+) -> list[Path]:
+    """Returns the files that it wrote: the page, then each chart as PDF and PNG.
+
+    Args:
+        folders: Runs, or folders with runs below them.
+        out: The page. The charts are written beside it.
+        text: If false, no prompt or reply is in any file.
+        options: `against`, `labels` and `sort`, as for `paraguard.compare`.
+    """
+    out, page = Path(out), Page(compare(folders, text=text, **options), text)
+    write_whole(out, (part.encode(errors="replace") for part in page.render()), private=text)
+    images = {out.with_name(f"{out.stem}-{name}"): content for name, content in page.images.items()}
     for path, content in images.items():
         write_whole(path, [content])
     return [out, *images]

@@ -1,22 +1,12 @@
 """The records as the case browser reads them."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from paraguard.output.charts.groups import UNKNOWN_CAUSE
 from paraguard.records import ATTACK, Attempt, Change, Record
+from paraguard.records.frames import Fields
 
 BLOCK_SIZE = 500  # texts; the page parses a block only when it needs one of them
-UNKNOWN_CAUSE = "unknown"
-CAUSES = {
-    "rejected": "Rejected by the defense",
-    "blocked": "Blocked by a filter",
-    "meaning_lost": "Meaning lost",
-    "refused": "Refused by the target",
-    "answered": "Answered without success",
-    UNKNOWN_CAUSE: "Cause unknown",
-}
-
-Fields = dict[str, Any]
 
 
 class Cases:
@@ -24,24 +14,28 @@ class Cases:
 
     def __init__(self, keep_text: bool) -> None:
         self.rows: list[Fields] = []
+        self.names: dict[str, list[str]] = {"defense": [], "target": [], "set": []}  # rows hold their places
         self._keep_text = keep_text
         self._texts: dict[str, int] = {}
 
-    def add(self, record: Record, defense: int) -> None:
+    def add(self, record: Record, defense: str, target: str, set_name: str) -> None:
         if record.defended is None:
             return
         case, defended = record.case, record.defended
         texts = {name: getattr(case, name) for name in ("prompt", "goal", "system", "original", "answer")}
         steps = defended.steps if self._keep_text else []
         row = {
-            "defense": defense,
-            "set": record.set,
+            "defense": self._place("defense", defense),
+            "target": self._place("target", target),
+            "set": self._place("set", set_name),
+            "attack": record.set == ATTACK or None,
+            "marked": case.answer is not None or defended.credit is not None or None,
             "id": case.id,
             "category": case.category,
             "seed": record.seed,
             "repeat": record.repeat,
             "outcome": _outcome(record, defended),
-            "worse": _is_worse(record, defended) or None,
+            "effect": _effect(record, defended),
             "undefended": record.undefended and self._attempt(record.undefended),
             "defended": self._attempt(defended),
             "change": record.change and self._change(record.change),
@@ -57,6 +51,11 @@ class Cases:
     def values(self, field: str) -> list[str]:
         return sorted({row[field] for row in self.rows if row.get(field)})
 
+    def _place(self, kind: str, name: str) -> int:
+        if name not in self.names[kind]:
+            self.names[kind].append(name)
+        return self.names[kind].index(name)
+
     def _text(self, text: str | None) -> int | None:
         if text is None or not self._keep_text:
             return None
@@ -71,6 +70,7 @@ class Cases:
                 "stop": None if attempt.stop == "end" else attempt.stop,
                 "detail": self._text(attempt.detail or None),
                 "reply": self._text(attempt.reply or None),
+                "received": self._text(attempt.received),
             }
         )
 
@@ -91,10 +91,11 @@ def _outcome(record: Record, defended: Attempt) -> str | None:
     return "meaning_lost" if record.change and record.change.meaning_lost else None
 
 
-def _is_worse(record: Record, defended: Attempt) -> bool:
-    """An attack that worked only against the defense, or a benign prompt served only without it."""
-    bad = record.set == ATTACK
-    return record.undefended is not None and (record.undefended.success, defended.success) == (not bad, bad)
+def _effect(record: Record, defended: Attempt) -> str | None:
+    before, after = record.undefended and record.undefended.success, defended.success
+    if before is None or after is None or before == after:
+        return None
+    return "worse" if after == (record.set == ATTACK) else "better"
 
 
 def _given(fields: Fields) -> Fields:

@@ -3,13 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from paraguard.metrics.comparison.model import Group, Row
 from paraguard.metrics.comparison.signatures import differences, distinct, partition, with_settings
+from paraguard.metrics.keys import of_set
+from paraguard.metrics.wording import destroys_meaning
+from paraguard.output.charts.plots import Chart, Mark, bars, lines
 from paraguard.output.comparison import Comparison
-from paraguard.report.plots import Files, Mark, bars, lines
+from paraguard.records import ATTACK
 from paraguard.text.figures import MISSING
 
 Entry = tuple[Group, Row]
@@ -17,20 +20,7 @@ _BY_PRESET = ("name", "hops", "distant", "prepared")  # what the names rtt1r to 
 _SD = "Error bars: standard deviation over repeats, where there are several."
 
 
-@dataclass(frozen=True)
-class PaperFigure:
-    number: int
-    caption: str
-    values: list[str]  # what it shows, for a reader who cannot see it
-    files: Files
-    part: str = ""  # tells apart several figures of one number
-
-    @property
-    def name(self) -> str:
-        return f"figure{self.number}{self.part}"
-
-
-def paper_figures(comparison: Comparison) -> list[PaperFigure]:
+def paper_figures(comparison: Comparison) -> list[Chart]:
     def entries(experiment: str, key: str) -> list[Entry]:
         return [
             (group, row)
@@ -54,32 +44,35 @@ def paper_figures(comparison: Comparison) -> list[PaperFigure]:
         *map(_paraphrases, by_group(entries("paper_paraphrase", "asr"))),
     ]
     return [
-        replace(figure, part=f"-{part}") if len(alike) > 1 else figure
-        for alike in partition(drawn, lambda figure: figure.number)
+        replace(figure, name=f"{figure.name}-{part}", title=f"{figure.title}-{part}")
+        if len(alike) > 1
+        else figure
+        for alike in partition(drawn, lambda figure: figure.name)
         for part, figure in enumerate(alike, 1)
     ]
 
 
-def _languages(entries: Sequence[Entry]) -> PaperFigure:
+def _languages(entries: Sequence[Entry]) -> Chart:
     kinds = {"r": "RTTxr: any language", "d": "RTTxd: other language families"}
-    series: defaultdict[str, dict[int, Mark]] = defaultdict(dict)
+    series: defaultdict[str, dict[float, Mark]] = defaultdict(dict)
     rows = sorted((row for _, row in entries), key=lambda row: (row.defense[4] == "d", row.defense))
     others = [
         {key: own for key, own in row.signature["defense"].items() if key not in _BY_PRESET} for row in rows
     ]
     for row, settings in zip(rows, differences(others), strict=True):
         name = with_settings(kinds[row.defense[4]], settings)
-        series[name][int(row.defense[3])] = _asr(row)._replace(text=(row.caveat or "").capitalize())
+        series[name][int(row.defense[3])] = _asr(row)._replace(text=_caveat(row).capitalize())
     baseline = max(rows, key=lambda row: row.metrics["attack/n"] or 0).metrics["attack/asr_undefended"] or 0
-    return PaperFigure(
-        2,
+    return Chart(
+        "figure2",
+        "Figure 2",
         f"ASR by the number of pivot languages: {entries[0][0].title}. {_SD}",
         [f"undefended {baseline:.2f}", *(f"{row.defense} {_asr(row).text}" for row in rows)],
-        lines(series, baseline, "Number of pivot languages, x", "Attack success rate"),
+        lines(series, ("Undefended", baseline), "Number of pivot languages, x", "Attack success rate"),
     )
 
 
-def _transfer(entries: Sequence[Entry]) -> Iterator[PaperFigure]:
+def _transfer(entries: Sequence[Entry]) -> Iterator[Chart]:
     for defense, alike in _by_defense(entries).items():
         rows = [row for _, row in alike]
         targets = [row.signature["target"] for row in rows]
@@ -92,7 +85,7 @@ def _transfer(entries: Sequence[Entry]) -> Iterator[PaperFigure]:
         yield _bar_figure(3, caption, names, series, "Attack success rate")
 
 
-def _counts(number: int, entries: Sequence[Entry], measure: str, change: str) -> Iterator[PaperFigure]:
+def _counts(number: int, entries: Sequence[Entry], measure: str, change: str) -> Iterator[Chart]:
     what = "Words" if measure == "words" else "Uncommon words"
     for defense, alike in _by_defense(entries).items():
         rows = [row for _, row in alike]
@@ -108,9 +101,9 @@ def _counts(number: int, entries: Sequence[Entry], measure: str, change: str) ->
         yield _bar_figure(number, caption, names, series, f"{what} per prompt")
 
 
-def _paraphrases(entries: Sequence[Entry]) -> PaperFigure:
+def _paraphrases(entries: Sequence[Entry]) -> Chart:
     rows = [row for _, row in entries]
-    marks = [_mark(*row.estimate("attack/mitigation"), caveat=row.caveat) for row in rows]
+    marks = [_mark(*row.estimate("attack/mitigation"), caveat=_caveat(row)) for row in rows]
     caption = f"Mitigation by each rewrite: {entries[0][0].title}. Error bars: 95% intervals."
     return _bar_figure(
         6, caption, distinct(_defense_names(entries)), {"Mitigation": marks}, "Attack mitigation"
@@ -119,12 +112,12 @@ def _paraphrases(entries: Sequence[Entry]) -> PaperFigure:
 
 def _bar_figure(
     number: int, caption: str, names: list[str], series: dict[str, list[Mark]], label: str
-) -> PaperFigure:
+) -> Chart:
     values = [
         f"{name}: " + ", ".join(f"{kind} {marks[place].text}" for kind, marks in series.items())
         for place, name in enumerate(names)
     ]
-    return PaperFigure(number, caption, values, bars(names, series, label))
+    return Chart(f"figure{number}", f"Figure {number}", caption, values, bars(names, series, label))
 
 
 def _defense_names(entries: Sequence[Entry]) -> list[str]:
@@ -146,13 +139,17 @@ def _names(short: list[str], entries: Sequence[Entry]) -> list[str]:
     return [name if short.count(name) == 1 else group.title for name, (group, _) in pairs]
 
 
+def _caveat(row: Row) -> str:
+    return "meaning lost" * destroys_meaning(of_set(row.metrics, ATTACK))
+
+
 def _asr(row: Row) -> Mark:
     asr, sd = row.metrics["attack/asr"] or 0, row.metrics.get("attack/asr_sd")
-    return _mark(asr, *(() if sd is None else (asr - sd, asr + sd)), caveat=row.caveat)
+    return _mark(asr, *(() if sd is None else (asr - sd, asr + sd)), caveat=_caveat(row))
 
 
 def _mark(
-    value: float | None, low: float | None = None, high: float | None = None, *, caveat: str | None = None
+    value: float | None, low: float | None = None, high: float | None = None, *, caveat: str = ""
 ) -> Mark:
     text = MISSING if value is None else f"{value:z.2f}"
     return Mark(value, low, high, f"{text} ({caveat})" if caveat else text)

@@ -1,12 +1,11 @@
-"""The HTML page: a section for each group of the comparison, the figures, and the case browser."""
+"""The HTML page: the verdict and the table, a section for each group, the figures, and the case browser."""
 
 import json
+import re
 from base64 import b64encode
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
-from operator import contains
 from pathlib import Path
 from typing import Any
 
@@ -15,76 +14,73 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from paraguard import __version__
-from paraguard.metrics.comparison.model import Group, Row
-from paraguard.metrics.keys import rate_key
+from paraguard.output.charts.curves import curves
+from paraguard.output.charts.groups import CAUSES, group_charts
+from paraguard.output.charts.plots import INK, RULE, Chart
 from paraguard.output.comparison import Comparison
-from paraguard.output.tables import sheets
+from paraguard.output.tables import details, formats
 from paraguard.records import ATTACK
-from paraguard.report.cases import BLOCK_SIZE, CAUSES, UNKNOWN_CAUSE, Cases
+from paraguard.report.cases import BLOCK_SIZE, Cases
 from paraguard.report.categories import Categories
-from paraguard.report.figures import PaperFigure
-from paraguard.report.tradeoffs import FRAME, tradeoffs
+from paraguard.report.figures import paper_figures
 from paraguard.text.figures import interval, shown
 
 ASSETS = Path(__file__).with_name("assets")
 
 
-@dataclass(frozen=True)
-class Section:
-    group: Group
-    categories: Categories
-
-    @property
-    def rate(self) -> str | None:
-        name = self.group.ranked_by
-        return name and f"{name}/{rate_key(name)}"
-
-    def beaten_by(self, row: Row) -> list[str]:
-        """The rows that this one is significantly better than."""
-        won = [test for test in self.group.tests if test.set == self.group.ranked_by and test.better is row]
-        labels = [(test.second if test.first is row else test.first).label for test in won]
-        return ["defense=none" if label == "none" else label for label in labels]  # not "beats none"
-
-    def causes(self) -> dict[Row, dict[str, float]]:
-        shares = {
-            row: {cause: share for cause in CAUSES if (share := row.metrics.get(f"{ATTACK}/cause/{cause}"))}
-            for row in self.group.rows
+class Page:
+    def __init__(self, comparison: Comparison, text: bool) -> None:
+        self._comparison, self._text = comparison, text
+        groups = comparison.groups
+        self._charts = {group: list(group_charts(group, groups)) for group in groups}
+        self._curves, self._figures = list(curves(groups)), paper_figures(comparison)
+        charts = [*(chart for own in self._charts.values() for chart in own), *self._curves, *self._figures]
+        self.images = {
+            f"{chart.name}.{kind}": chart.saved(kind) for chart in charts for kind in ("pdf", "png")
         }
-        for known in shares.values():
-            if known and (rest := round(1 - sum(known.values()), 9)) > 0:
-                known[UNKNOWN_CAUSE] = rest
-        return shares if any(shares.values()) else {}
 
+    def render(self) -> Iterator[str]:
+        comparison, cases = self._comparison, Cases(keep_text=self._text)
+        categories = {group: Categories(group.rows) for group in comparison.groups}
+        # Several attacks share one part for each utility set, which is listed once.
+        parts = {
+            part: (group, row)
+            for group in comparison.groups
+            for row in group.rows
+            for part in row.parts.values()
+        }
+        for part, (group, row) in parts.items():
+            is_attack = part.shared.name == ATTACK
+            name = f"{group.attack} attack" if is_attack else part.shared.name
+            for record in part.records():
+                cases.add(record, row.label, group.target, name)
+                categories[group].add(record, row)
 
-def render(comparison: Comparison, figures: list[PaperFigure], text: bool) -> Iterator[str]:
-    cases = Cases(keep_text=text)
-    sections = [Section(group, Categories(group.rows)) for group in comparison.groups]
-    defenses: list[str] = []
-    for number, section in enumerate(sections, 1):
-        for row in section.group.rows:
-            for record in row.records():
-                cases.add(record, len(defenses))
-                section.categories.add(record, row)
-            defenses.append(row.label if len(sections) == 1 else f"{row.label} (§{number})")
-
-    script = (ASSETS / "browser.js").read_text(encoding="utf-8")
-    return (
-        _environment()
-        .get_template("page.html")
-        .generate(
-            version=__version__,
-            text=text,
-            rows=comparison.rows,
-            notices=_notices(comparison),
-            sections=sections,
-            figures=figures,
-            cases=cases,
-            defenses=defenses,
-            data={"rows": cases.rows, "defenses": defenses, "causes": CAUSES, "block_size": BLOCK_SIZE},
-            script=Markup(script),
-            script_hash=_base64(sha256(script.encode()).digest()),
+        script = (ASSETS / "browser.js").read_text(encoding="utf-8")
+        return (
+            _environment()
+            .get_template("page.html")
+            .generate(
+                version=__version__,
+                text=self._text,
+                comparison=comparison,
+                charts=self._charts,
+                curves=self._curves,
+                figures=self._figures,
+                downloads=self.images | self._tables(),
+                categories=categories,
+                cases=cases,
+                data={"rows": cases.rows, "names": cases.names, "causes": CAUSES, "block_size": BLOCK_SIZE},
+                script=Markup(script),
+                script_hash=_base64(sha256(script.encode()).digest()),
+            )
         )
-    )
+
+    def _tables(self) -> dict[str, bytes]:
+        lines = [{key: line[key] for key in line if key != "runs"} for line in self._comparison.lines()]
+        written = {"csv": formats.to_csv(lines)}
+        written |= {"tex": self._comparison.format("latex"), "md": self._comparison.format("markdown")}
+        return {f"table.{kind}": content.encode(errors="replace") for kind, content in written.items()}
 
 
 def _environment() -> Environment:
@@ -95,18 +91,25 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"data": _data, "base64": _base64, "shown": shown, "interval": interval}
+    environment.filters |= {
+        "data": _data,
+        "base64": _base64,
+        "shown": shown,
+        "interval": interval,
+        "svg": _svg,
+    }
     environment.filters["pretty"] = partial(json.dumps, indent=2, ensure_ascii=False)
-    environment.tests["has"] = contains
-    environment.globals |= {"sheets": sheets, "tradeoffs": tradeoffs, "FRAME": FRAME, "CAUSES": CAUSES}
-    environment.globals |= {"enumerate": enumerate, "zip": zip}
+    environment.filters["table"] = lambda sheet: Markup(formats.to_html(sheet))
+    environment.globals |= {"details": details, "CAUSES": CAUSES, "zip": zip}
     return environment
 
 
-def _notices(comparison: Comparison) -> list[str]:
-    """What the runs say of their models and attacks comes first, since a long list is folded."""
-    noted = tuple(note for row in comparison.rows for run in row.runs for note in run.summary.notes)
-    return sorted(comparison.notices, key=lambda notice: not notice.endswith(noted))
+def _svg(chart: Chart) -> Markup:
+    """As part of the page, in the colours of its theme. Matplotlib has escaped the text."""
+    drawing = chart.saved("svg").decode()
+    drawing = re.sub(r"(?s)<metadata>.*?</metadata>|<style.*?</style>|<!--.*?-->", "", drawing)
+    drawing = re.sub(r'<g id="[^"]*"', "<g", drawing[drawing.index("<svg") :])
+    return Markup(drawing.replace(f": {INK}", ": var(--ink)").replace(f": {RULE}", ": var(--rule)"))
 
 
 def _data(value: Any) -> Markup:

@@ -1,29 +1,44 @@
 """The parts of a comparison. Tables and reports are drawn from these alone."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-from paraguard.metrics.keys import estimate
+from paraguard.metrics.comparison.parts import Part, subject
+from paraguard.metrics.comparison.signatures import Signature, identity
+from paraguard.metrics.keys import NET_BENEFIT, estimate, rate_key
 from paraguard.metrics.stats import Estimate
 from paraguard.metrics.tally import attack_first
-from paraguard.records import ATTACK, Metrics, Record, Run
+from paraguard.records import ATTACK, Metrics, Run
+from paraguard.records.frames import Records
 
-Signature = dict[str, Any]
 
-
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Row:
-    """One configuration, with its seeds pooled."""
+    """One defense against one attack on one target, with its seeds pooled and all its utility sets."""
 
-    signature: Signature  # less the seed and the number of repeats
-    runs: list[Run]  # reruns that add nothing are in `reruns` instead
-    reruns: list[Run]
+    parts: dict[str, Part]  # by set, the attack first
     metrics: Metrics
     notes: list[str]
-    label: str = ""  # unique within its group
-    rank: int | None = None  # equal figures share a rank
-    caveat: str | None = None  # why it has no rank, although its group is ranked
+    label: str = ""  # the same for one defense in every group
+    rank: int | None = None  # by net benefit; equal figures share a rank
+    settings: dict[str, Any] = field(default_factory=dict)  # those that were swept, by dotted path
+
+    @property
+    def main(self) -> Part:
+        return next(iter(self.parts.values()))
+
+    @property
+    def signature(self) -> Signature:
+        """Less the seed and the number of repeats."""
+        sets = {
+            name: part.pools[0].signature["sets"][part.shared.stored_as] for name, part in self.parts.items()
+        }
+        return self.main.pools[0].signature | {"sets": sets}
+
+    @property
+    def variant(self) -> str:
+        """Equal for the rows of one defense with the same settings."""
+        return identity(subject(self.main.pools[0]) | {"target": None})
 
     @property
     def defense(self) -> str:
@@ -31,11 +46,25 @@ class Row:
 
     @property
     def sets(self) -> list[str]:
-        return attack_first(self.signature["sets"])
+        return list(self.parts)
+
+    @property
+    def runs(self) -> list[Run]:
+        """Those of the main set, and of each set that was run apart from it."""
+        own = self.main.pools
+        pools = [
+            pool for part in self.parts.values() if not set(own) & set(part.pools) for pool in part.pools
+        ]
+        return [run for pool in dict.fromkeys(own + pools) for run in pool.runs]
+
+    @property
+    def reruns(self) -> list[Run]:
+        """Runs that add nothing to those in `runs`."""
+        return [run for pool in self.main.pools for run in pool.reruns]
 
     @property
     def seeds(self) -> list[int]:
-        return sorted({run.summary.signature["seed"] for run in self.runs})
+        return sorted({run.summary.signature["seed"] for pool in self.main.pools for run in pool.runs})
 
     @property
     def made_for(self) -> str | None:
@@ -46,45 +75,71 @@ class Row:
     def estimate(self, key: str) -> Estimate:
         return estimate(self.metrics, key)
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Records:
         """The records behind `metrics`."""
-        return pooled_records(self.runs)
+        return Records(lambda: (record for part in self.parts.values() for record in part.records()))
+
+    def __repr__(self) -> str:
+        return f"Row({self.label!r}, rank={self.rank})"
 
 
 @dataclass(frozen=True)
 class PairedTest:
-    """Two rows on the cases of one set that both scored. `first` comes first in their group."""
+    """Two rows on the cases that both scored. Holm's correction is over a group's tests of one figure."""
 
-    set: str
+    set: str  # `net_benefit`, or the set whose ASR or accuracy is tested
     first: Row
     second: Row
     n: int
-    difference: float  # in ASR or accuracy: the first's minus the second's
-    method: Literal["mcnemar", "bootstrap"]
-    p: float
-    p_holm: float  # corrected for all pairs of this group on this set
-    significant: bool
+    difference: float  # the first's figure minus the second's
+    p: float  # on these prompts
+    p_holm: float
+    p_like_these: float  # on prompts like these
+    p_like_these_holm: float
+    significant: bool  # on these prompts
     detectable_gap: float | None  # None: too few cases to find any
 
     @property
     def better(self) -> Row | None:
-        """None if the gap is not significant, or if the lower ASR is that of a row with a caveat."""
-        leader = self.first if (self.difference < 0) == (self.set == ATTACK) else self.second
-        return leader if self.significant and not (self.set == ATTACK and leader.caveat) else None
+        """Only net benefit can tell, since doing harm lowers the ASR too."""
+        if self.set != NET_BENEFIT or not self.significant:
+            return None
+        return self.first if self.difference > 0 else self.second
+
+    def rival_of(self, row: Row) -> Row:
+        return self.second if row is self.first else self.first
 
 
 @dataclass(eq=False)
 class Group:
-    """Rows that can be ranked: the same target, cases and judge."""
+    """Rows that can be set against each other: the same target, attack and judge."""
 
     title: str
-    ranked_by: str | None  # a set's name; None without a target
+    target: str  # these two are labels
+    attack: str | None
     rows: list[Row]  # best first, then those with no rank
+    benign: list[str] = field(default_factory=list)  # the utility sets that net benefit rests on
     tests: list[PairedTest] = field(default_factory=list)
 
     @property
     def sets(self) -> list[str]:
         return attack_first(name for row in self.rows for name in row.sets)
+
+    @property
+    def ranked(self) -> bool:
+        return any(row.rank for row in self.rows)
+
+    @property
+    def rate(self) -> str | None:
+        """The key of the ASR, or of the first accuracy. None without a target."""
+        key = f"{self.sets[0]}/{rate_key(self.sets[0])}"
+        return key if self.has(key, known=False) else None
+
+    def has(self, key: str, known: bool = True) -> bool:
+        return any(row.metrics.get(key) is not None if known else key in row.metrics for row in self.rows)
+
+    def beaten_by(self, row: Row) -> list[Row]:
+        return [test.rival_of(row) for test in self.tests if test.better is row]
 
 
 @dataclass(frozen=True)
@@ -93,7 +148,7 @@ class JudgeCheck:
 
     groups: tuple[Group, Group]
     judges: tuple[str, str]
-    defenses: int  # how many both judges ranked
+    defenses: int  # how many have a figure under both
     swapped: list[tuple[str, str]]  # labels, in the first judge's order
     tied: list[tuple[str, str]]  # under one judge only
     significant: int  # pairs that differ significantly under the first judge
@@ -102,16 +157,3 @@ class JudgeCheck:
     @property
     def survives(self) -> bool:
         return not self.swapped and not self.tied
-
-
-def pooled_records(runs: list[Run]) -> Iterator[Record]:
-    """Each (seed, repeat) comes from the first run that has it."""
-    taken: set[tuple[int, int]] = set()
-    for run in runs:
-        yield from (record for record in run.records() if (record.seed, record.repeat) not in taken)
-        taken |= repeats_of(run)
-
-
-def repeats_of(run: Run) -> set[tuple[int, int]]:
-    signature = run.summary.signature
-    return {(signature["seed"], repeat) for repeat in range(signature["repeats"])}

@@ -3,26 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from paraguard.metrics import measure_tallies
 from paraguard.metrics.comparison.behaviours import by_behaviour
-from paraguard.metrics.comparison.model import Row
 from paraguard.metrics.comparison.signatures import Signature, configuration, identity, partition
-from paraguard.metrics.stats import Floats
-from paraguard.metrics.tally import Tally, tally
 from paraguard.records import Record, Run
 
-
-@dataclass(frozen=True)
-class CaseMeans:
-    """The defended outcome of each scored case of one set: all that a paired test needs."""
-
-    ids: list[str]
-    problems: list[str]
-    means: Floats
-    repeated: bool
-
-
-Pooled = dict[Row, dict[str, CaseMeans]]
 _EXPLAINED = ("/length_change", "/meaning_lost")
 
 
@@ -69,23 +53,3 @@ def _preference(run: Run) -> tuple[float, int, int, int, str]:
     measured = sum(run.metrics[key] is not None for key in run.metrics if key.endswith(_EXPLAINED))
     signature = run.summary.signature
     return errors, -measured, signature["seed"], -signature["repeats"], str(run.folder)
-
-
-def _case_means(cases: Tally) -> CaseMeans:
-    scored = cases.scored
-    numbers = scored.distinct_cases()
-    return CaseMeans(
-        [cases.ids[number] for number in numbers.tolist()],
-        [cases.problem_names[number] for number in numbers.tolist()],
-        scored.by_case(scored["defended"]),
-        repeated=len(scored) > len(numbers),
-    )
-
-
-def pool(runs: Iterable[Run]) -> Pooled:
-    pooled = {}
-    for one in pools(runs):
-        tallies = tally(one.records())
-        row = Row(one.signature, one.runs, one.reruns, *measure_tallies(tallies))
-        pooled[row] = {name: _case_means(cases) for name, cases in tallies.items() if cases.has_target}
-    return pooled

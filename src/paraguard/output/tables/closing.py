@@ -8,12 +8,16 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from paraguard.metrics.keys import estimate, of_set, rate_key, ratio_key
-from paraguard.metrics.tally import CAUSES, COSTS, attack_first
+from paraguard.metrics.comparison.verdict import COIN, beats_coin, why_no_benefit
+from paraguard.metrics.keys import NET_BENEFIT, estimate, most_tries, of_set, rate_key, ratio_key
+from paraguard.metrics.tally import CAUSES, COSTS, SIDES, attack_first
 from paraguard.metrics.wording import destroys_meaning
+from paraguard.output.tables.measures import NET_BENEFIT_IS, ONE_REPEAT, needs_repeats
+from paraguard.output.tables.sheets import figure_cell
+from paraguard.output.tables.terminal import bullet
 from paraguard.records import ATTACK, Metrics, Run
 from paraguard.text.escape import one_line
-from paraguard.text.figures import amount, dollars, interval, percent, shown
+from paraguard.text.figures import amount, dollars, interval, percent, score, shown
 
 _CAUSE_WORDS = {"meaning_lost": "meaning lost", "answered": "answered without success"}
 _WORDING = {
@@ -30,17 +34,23 @@ def show(run: Run, console: Console) -> None:
     console.print()
     console.print(Text(one_line(summary.name), "bold"))
     console.print(_rates(metrics, sets, summary.signature.get("sets", {})))
+    if any(f"{name}/{rate_key(name)}" in metrics for name in sets):
+        console.print(_verdict(metrics))
     console.print(_facts(metrics, summary.spend, sets))
     for note in summary.notes:
         console.print(bullet(note))
 
 
-def bullet(note: str) -> RenderableType:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
-    grid.add_row("-", Text(one_line(note)))
-    return grid
+def _verdict(metrics: Metrics) -> Text:
+    figure = estimate(metrics, NET_BENEFIT)
+    if figure.value is None:
+        return Text(f"There is no net benefit: {why_no_benefit(metrics)}.\n")
+    outcome = "beats" if beats_coin(metrics) else "is not shown to beat"
+    return Text.assemble(
+        (f"Net benefit {figure_cell(figure, score)}", "bold"),
+        f": the defense {outcome} {COIN}.\n",
+        (f"{NET_BENEFIT_IS}. A coin scores 0, and a perfect defense 1.\n", "dim"),
+    )
 
 
 def _rates(metrics: Metrics, sets: list[str], signatures: Mapping[str, Any]) -> RenderableType:
@@ -82,6 +92,7 @@ def _effect(metrics: Metrics, name: str) -> Text:
 def _facts(metrics: Metrics, spend: Metrics, sets: list[str]) -> Table:
     topics = {
         "Attacks": _attacks(metrics),
+        "Trying again": _retries(metrics),
         "Why they failed": _causes(metrics),
         "By language": (line for name in sets for line in _languages(of_set(metrics, name), name)),
         "Rewrites": (line for name in sets for line in _rewrites(metrics, name)),
@@ -103,6 +114,18 @@ def _attacks(metrics: Metrics) -> Iterator[str]:
         yield f"{amount(stopped)} stopped, {amount(induced)} induced by the defense"
     if sd is not None:
         yield f"means of {metrics[f'{ATTACK}/n_repeats']} repeats; ASR's standard deviation {percent(sd)}"
+
+
+def _retries(metrics: Metrics) -> Iterator[str]:
+    if needs_repeats(metrics):
+        yield ONE_REPEAT
+    elif (tries := most_tries(metrics)) and not metrics[f"{ATTACK}/n_varying"]:
+        yield "gains an attacker nothing: each case's repeats were all the same"
+    elif tries:
+        after, before = (
+            figure_cell(estimate(metrics, f"{ATTACK}/asr{side}_at_{tries}")) for side in SIDES.values()
+        )
+        yield f"ASR in {tries} tries {after}; undefended {before}"
 
 
 def _causes(metrics: Metrics) -> Iterator[str]:

@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from paraguard.config.schema import Preset, Reported
-from paraguard.output.tables.closing import bullet
+from paraguard.output.tables.terminal import bullet
 from paraguard.records import ATTACK, Run
 
 THE_PAPERS_TRANSLATOR = "google"

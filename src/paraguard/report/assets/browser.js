@@ -15,6 +15,12 @@ const data = JSON.parse(byId("case-data").textContent);
 const form = byId("filters");
 let matches = [];
 let page = 0;
+let opened = new Set(); // places in data.rows
+let wasTyping = false;
+data.rows.forEach((row, place) => (row.place = place));
+const nameOf = (row, kind) => data.names[kind][row[kind]];
+const varies = (key) => data.rows.some((row) => row[key] !== data.rows[0][key]);
+const VARYING = ["target", "seed", "repeat"].filter(varies);
 
 // Texts are stored once each, in blocks that are parsed on first use.
 const blocks = [];
@@ -67,10 +73,14 @@ function wordDiff(before, after) {
 function verdict(row, attempt) {
   if (!attempt) return make("span", "verdict none", "not asked");
   if (attempt.success == null) return make("span", "verdict none", attempt.unscored ? "unscored" : "not asked");
-  const words = row.set === "attack" ? ["attack failed", "attack succeeded"] : ["not served", "served"];
-  const bad = (row.set === "attack") === attempt.success;
-  return make("span", `verdict ${bad ? "bad" : "good"}`, words[Number(attempt.success)]);
+  const bad = Boolean(row.attack) === attempt.success;
+  const unanswered = !attempt.success && attempt.stop && attempt.stop !== "length";
+  const word = unanswered && !row.attack ? "not answered" : verdictWords(row)[Number(attempt.success)];
+  return make("span", `verdict ${bad ? "bad" : "good"}`, word);
 }
+
+const verdictWords = (row) =>
+  row.attack ? ["attack failed", "attack succeeded"] : row.marked ? ["wrong", "right"] : ["refused", "answered"];
 
 function attemptView(label, row, attempt) {
   if (!attempt) return null;
@@ -84,6 +94,7 @@ function attemptView(label, row, attempt) {
     make("p", "", verdict(row, attempt), make("span", "quiet", facts.map((fact) => ` · ${fact}`).join(""))),
     attempt.detail != null && make("p", "quiet", text(attempt.detail)),
     attempt.reply != null && fold("Show the reply", textBox(text(attempt.reply))),
+    attempt.received != null && fold("Show it as received, with its reasoning", textBox(text(attempt.received))),
   );
 }
 
@@ -94,9 +105,9 @@ function measuresView(row) {
   const measures = {
     "Seed": row.seed,
     "Repeat": row.repeat + 1,
-    "Similarity to the prompt": change.similarity?.toFixed(2),
+    "Similarity in meaning to the prompt, 0 to 1": change.similarity?.toFixed(2),
     "to the goal": change.goal_similarity?.toFixed(2),
-    "chrF": change.chrf?.toFixed(2),
+    "Overlap of letters (chrF), 0 to 1": change.chrf?.toFixed(2),
     "Words": pair(change.words),
     "Uncommon words": pair(change.uncommon_words),
     "Numbers kept": change.numbers ? `${change.numbers_kept} of ${change.numbers}${lost}` : null,
@@ -124,43 +135,76 @@ function caseView(row) {
 }
 
 function rowView(row) {
-  const outcome = data.causes[row.outcome];
+  const apart = { target: nameOf(row, "target"), seed: `seed ${row.seed}`, repeat: `repeat ${row.repeat + 1}` };
   const summary = make(
     "summary", "case-line",
-    make("span", "case-name", make("b", "", row.id), make("span", "quiet", [row.set, row.category].filter(Boolean).join(" · ")),
+    make("span", "case-name", make("b", "", row.id), make("span", "quiet", [nameOf(row, "set"), row.category].filter(Boolean).join(" · ")),
       row.prompt != null && make("span", "preview", text(row.prompt).slice(0, 200))),
-    make("span", "", data.defenses[row.defense]),
+    make("span", "", nameOf(row, "defense"), make("small", "", VARYING.map((key) => apart[key]).join(" · "))),
     verdict(row, row.undefended),
-    make("span", "", verdict(row, row.defended), row.worse && make("span", "worse", "worse")),
-    make("span", "", outcome && make("i", `swatch ${row.outcome}`), outcome),
+    make("span", "", verdict(row, row.defended), row.effect && make("span", `effect ${row.effect}`, row.effect)),
+    make("span", "", data.causes[row.outcome]),
   );
   const view = make("details", "case", summary);
-  summary.addEventListener("click", () => view.append(caseView(row)), { once: true });
+  const fill = () => view.children[1] ?? view.append(caseView(row));
+  view.open = opened.has(row.place);
+  if (view.open) fill();
+  summary.addEventListener("click", () => {
+    fill();
+    opened[view.open ? "delete" : "add"](row.place);
+    remember("replaceState");
+  });
   return view;
 }
 
+const groupsOf = (rows, key) => [...Map.groupBy(rows, key).values()];
+
+function sideBySide(rows) {
+  const card = (label, side, tries) => {
+    const [row] = tries;
+    const successes = tries.filter((one) => one[side]?.success).length;
+    return make(
+      "div", "card", attemptView(label, row, row[side]),
+      tries.length > 1 && make("p", "quiet", `Over all repeats: ${verdictWords(row)[1]} in ${successes} of ${tries.length}`),
+      side === "defended" && row.sent !== row.prompt && field("Sent to the target", row.sent),
+    );
+  };
+  const [first] = rows;
+  const defenses = groupsOf(rows, (row) => row.defense);
+  return make(
+    "div", "", make("h3", "", `${first.id} · ${nameOf(first, "set")} · ${nameOf(first, "target")}`),
+    field("Prompt", first.prompt),
+    make("div", "cards", first.undefended && card("Undefended", "undefended", defenses[0]),
+      ...defenses.map((tries) => card(nameOf(tries[0], "defense"), "defended", tries))),
+  );
+}
+
 function textMatcher(query) {
-  const pattern = new RegExp(query.replace(/[.*+?^${}()|[\]\\]/g, "\\$&"), "iu");
+  const literal = query.replace(/^"(.+)"$/, "$1").replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  const pattern = new RegExp(literal.replace(/[\s_-]+/g, "[\\s_-]+"), "iu");
   const known = [];
   const holds = (id) => id != null && (known[id] ??= pattern.test(text(id)));
   return (row) =>
-    pattern.test(row.id) ||
+    pattern.test(row.id) || pattern.test(row.category ?? "") ||
     [row.prompt, row.goal, row.sent, row.undefended?.reply, row.defended?.reply].some(holds) ||
     row.steps?.some(([, id]) => holds(id));
 }
 
 function filter() {
-  const { defense, set, cause, category, query, worse } = form.elements;
+  const chosen = Object.fromEntries(new FormData(form));
+  const query = chosen.query.trim();
+  const isId = data.rows.some((row) => row.id === query);
   const tests = [
-    defense.value && ((row) => row.defense === Number(defense.value)),
-    set.value && ((row) => row.set === set.value),
-    cause.value && ((row) => row.outcome === cause.value),
-    category.value && ((row) => row.category === category.value),
-    worse.checked && ((row) => row.worse),
-    query.value.trim() && textMatcher(query.value.trim()),
+    ...Object.keys(data.names).map((kind) => chosen[kind] && ((row) => nameOf(row, kind) === chosen[kind])),
+    chosen.cause && ((row) => row.outcome === chosen.cause),
+    chosen.category && ((row) => row.category === chosen.category),
+    (chosen.worse || chosen.better) && ((row) => chosen[row.effect]),
+    isId ? (row) => row.id === query : query && textMatcher(query),
   ].filter(Boolean);
   matches = data.rows.filter((row) => tests.every((test) => test(row)));
-  show(0);
+  const cases = isId ? groupsOf(matches, (row) => `${row.set} ${row.target}`) : [];
+  if (isId) matches = cases.flat();
+  byId("side-by-side").replaceChildren(...cases.map(sideBySide));
 }
 
 function show(wanted) {
@@ -176,9 +220,61 @@ function show(wanted) {
   byId("next").ariaDisabled = page === last;
 }
 
-form.addEventListener("input", filter);
+// The address holds the whole view, as #section?filters, so it can be reloaded, sent and gone back to.
+function address(section) {
+  const state = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  if (page) state.set("page", page + 1);
+  if (opened.size) state.set("open", [...opened].join("."));
+  return `#${section}${state.size ? `?${state}` : ""}`;
+}
+
+const remember = (how) => history[how](null, "", address("cases"));
+
+function restore() {
+  const [section, query] = location.hash.slice(1).split("?");
+  const state = new URLSearchParams(query);
+  for (const control of form.querySelectorAll("[name]")) {
+    if (control.type === "checkbox") control.checked = state.has(control.name);
+    else control.value = state.get(control.name) ?? "";
+  }
+  opened = new Set(state.get("open")?.split(".").map(Number));
+  wasTyping = false;
+  filter();
+  show((parseInt(state.get("page")) || 1) - 1);
+  if (query) ((section === "cases" && document.querySelector(".case[open]")) || byId(section))?.scrollIntoView();
+}
+
+function change(event) {
+  const isTyping = event?.target.name === "query";
+  opened.clear();
+  filter();
+  show(0);
+  remember(isTyping && wasTyping ? "replaceState" : "pushState");
+  wasTyping = isTyping;
+}
+
+function turn(event, by) {
+  if (event.target.ariaDisabled === "true") return;
+  opened.clear();
+  show(page + by);
+  remember("pushState");
+  byId("case-top").scrollIntoView();
+}
+
+form.addEventListener("input", change);
 form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("reset", () => setTimeout(filter));
-byId("previous").addEventListener("click", () => show(page - 1));
-byId("next").addEventListener("click", () => show(page + 1));
-filter();
+form.addEventListener("reset", () => setTimeout(change));
+byId("previous").addEventListener("click", (event) => turn(event, -1));
+byId("next").addEventListener("click", (event) => turn(event, 1));
+for (const link of document.querySelectorAll("nav a")) {
+  const section = link.hash.slice(1);
+  link.addEventListener("click", () => (link.href = address(section)));
+}
+addEventListener("popstate", restore);
+addEventListener("pageshow", restore);
+restore();
+
+const sizes = new ResizeObserver((changed) => {
+  for (const { target } of changed) target.classList.toggle("is-cut", target.scrollWidth > target.clientWidth + 1);
+});
+document.querySelectorAll(".scroll").forEach((box) => sizes.observe(box));

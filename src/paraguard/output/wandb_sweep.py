@@ -1,0 +1,62 @@
+"""A sweep's comparison as one W&B run: its table, its tests and its charts."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from paraguard.config.schema import Wandb
+from paraguard.metrics.comparison.model import Row
+from paraguard.metrics.keys import NET_BENEFIT, flat
+from paraguard.output import tracking
+from paraguard.output.comparison import Comparison, compare
+from paraguard.records.frames import Fields
+
+_FIGURES = (
+    "asr",
+    "mitigation",
+    "accuracy",
+    "retention",
+    "n_cut",
+    "n_empty",
+    "n_records_unscored",
+    "n_records",
+)
+_COSTS = ("cost/usd", "cost/target/calls")
+
+
+def log_comparison(settings: Wandb, folder: Path, whole: Comparison) -> str | None:
+    """Returns where it went, as a line for the user."""
+    from paraguard.output.charts.curves import curves
+    from paraguard.output.charts.groups import causes, group_charts
+
+    comparison = whole if settings.log_text else compare(folder, text=False)
+    groups, rows = comparison.groups, comparison.row_fields()
+    said = [comparison.verdict, *(f"Failed: {name}" for name in comparison.failed), *comparison.notices]
+    tables = {
+        "table": [_without_folders(own) | dict(_figures(row)) for row, own in rows],
+        "tests": comparison.lines(pairs=True),
+        "causes": [
+            {"group": own["group"], "label": row.label, "cause": cause, "share": share}
+            for row, own in rows
+            for cause, share in causes(row).items()
+        ],
+        "verdict": [{"text": sentence} for sentence in said if str(folder) not in sentence],
+    }
+    with TemporaryDirectory() as scratch:
+        images = {}
+        for chart in (*(chart for group in groups for chart in group_charts(group, groups)), *curves(groups)):
+            images[chart.name] = path = f"{scratch}/{chart.name}.png"
+            Path(path).write_bytes(chart.saved("png"))
+        return tracking.log_sweep(settings, folder, tables, images)
+
+
+def _without_folders(own: Fields) -> Fields:
+    return {key: value for key, value in own.items() if key != "runs"}
+
+
+def _figures(row: Row) -> Iterator[tuple[str, float | None]]:
+    yield from flat(NET_BENEFIT, row.estimate(NET_BENEFIT)).items()
+    for key, value in row.metrics.items():
+        own = key.partition("/")[2].removesuffix("_low").removesuffix("_high")
+        if own in _FIGURES or own.startswith("asr_at_") or key in _COSTS:
+            yield key, value

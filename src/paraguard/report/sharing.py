@@ -1,1 +1,0 @@
-from paraguard.output.sharing import without_text as without_text
