@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from paraguard.errors import ParaguardError
-from paraguard.records.formats import Attempt, Record
+from paraguard.records.formats import Attempt, Metrics, Record
 
 PREVIEW = 10  # lines
 
@@ -73,6 +73,15 @@ def data_frame(lines: Iterable[Fields]) -> Any:
     # A verdict that is missing must not turn a column of them into objects, which have no mean by group.
     verdicts = [name for name in frame if pandas.api.types.infer_dtype(frame[name]) == "boolean"]
     return frame.astype(dict.fromkeys(verdicts, "boolean"))
+
+
+def metrics_table(metrics: Metrics) -> str:
+    """The figures that can have an interval; counts are left to `to_pandas()`."""
+    return html_table(
+        {"metric": key, "value": value, "low": metrics[f"{key}_low"], "high": metrics[f"{key}_high"]}
+        for key, value in metrics.items()
+        if f"{key}_low" in metrics and value is not None
+    )
 
 
 def html_table(lines: Iterable[Mapping[str, Any]]) -> str:
