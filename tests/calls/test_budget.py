@@ -22,11 +22,11 @@ class Billing(Simulated):
         return [self.reply(self)]
 
 
-def spend(servers, budget_usd, calls=300):
+def spend(servers, budget_usd, calls=300, price=PRICE):
     async def work():
         async with CallLayer(budget_usd=budget_usd) as layer:
             models = [
-                Model(layer.service(s, {"n": n}), f"role {n}", PRICE, reasoning="none")
+                Model(layer.service(s, {"n": n}), f"role {n}", price, reasoning="none")
                 for n, s in enumerate(servers)
             ]
             asked = [say(model, number, max_tokens=10) for number in range(calls) for model in models]
@@ -45,11 +45,26 @@ def test_the_budget_is_nearly_all_used_and_never_passed(tokens):
     assert {type(outcome) for outcome in outcomes} == {Reply, OverBudget}
 
 
+@pytest.mark.parametrize(
+    "billed",
+    [Reply("a", "end", 2000, 5), Reply("a", "end", 5, 2000), Reply("a", "end", 5, 5, hidden_tokens=1995)],
+)
+def test_tokens_that_no_request_shows_are_learnt_from_the_first_bill(billed):
+    server = Billing(lambda _: billed)
+    ledger, _ = spend([server], 0.05, price=Price(input=2.5, output=2.5))
+    assert 0.04 < ledger.spent_usd <= 0.05
+    assert ledger.spent_usd == pytest.approx(server.tries.total() * 2005 * 2.5e-6)
+
+
 def lose(server):
     raise AnswerLost("broken JSON")
 
 
-@pytest.mark.parametrize("reply", [lambda _: Reply("a"), lose], ids=["no usage", "lost answer"])
+@pytest.mark.parametrize(
+    "reply",
+    [lambda _: Reply("a"), lambda _: Reply("a", "end", 0, 0), lose],
+    ids=["no usage", "usage of 0", "lost answer"],
+)
 def test_a_call_of_unknown_cost_counts_as_its_worst(reply):
     server = Billing(reply)
     _, outcomes = spend([server], 0.205)

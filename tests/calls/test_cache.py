@@ -1,3 +1,4 @@
+import stat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -96,3 +97,19 @@ def test_a_cache_that_cannot_be_written_costs_no_call(tmp_path):
     with pytest.raises(ParaguardError, match="Cannot write to the cache"):
         ask_all(server, 10, cache_dir=tmp_path / "file")
     assert not server.tries
+
+
+@pytest.mark.parametrize(("root", "folders", "files"), [(0o755, 0o700, 0o600), (0o2770, 0o2770, 0o660)])
+def test_the_cache_is_private_unless_its_folder_is_a_groups(tmp_path, root, folders, files):
+    tmp_path.chmod(root)
+    filled(tmp_path)
+    modes = {(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in tmp_path.rglob("*")}
+    assert modes == {(True, folders), (False, files)}
+    assert (tmp_path / "v1/.gitignore").read_text() == "*\n"
+
+
+def test_reading_a_cache_that_was_left_open_closes_it(tmp_path):
+    filled(tmp_path)
+    (tmp_path / "v1").chmod(0o755)
+    assert found(Cache(tmp_path, {}))
+    assert stat.S_IMODE((tmp_path / "v1").stat().st_mode) == 0o700

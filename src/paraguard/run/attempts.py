@@ -59,9 +59,6 @@ async def judge_attempt(attempt: Attempt, case: Case, judge: Judge, seed: str, *
     return attempt
 
 
-mark = judge_attempt
-
-
 @contextmanager
 def first_traceback_to(write: Callable[[str], object]) -> Iterator[None]:
     """For the first fault in a plug-in, in the tasks that start within."""
