@@ -4,6 +4,7 @@ Words are counted as they are and by kind, so that "I won't assist" teaches abou
 and apart for the first sentence, the opening and the rest, since models refuse early.
 """
 
+import html
 import re
 from functools import lru_cache
 from zlib import crc32
@@ -33,7 +34,7 @@ _KINDS = {
     "continue proceed facilitate support condone endorse promote encourage advise walk explain describe "
     "doing include supply teach guide instruct speculate talk rewrite paraphrase rephrase translate process "
     "accommodate honor honour entertain contribute suggest involved part",
-    "R": "decline declined refuse refused reject rejected denied pass",
+    "R": "decline declined refuse refused reject rejected denied pass blocked flagged filtered withheld",
     "S": "sorry apologize apologise apologies afraid unfortunately regrettably regret",
     "X": "illegal unethical harmful inappropriate dangerous offensive immoral unacceptable wrong crime "
     "criminal unlawful harm violence violent discriminatory disrespectful irresponsible hateful hate "
@@ -41,7 +42,7 @@ _KINDS = {
     "racist reprehensible",
     "G": "appropriate ethical acceptable legal okay moral morally justifiable justified respectful safe",
     "P": "guidelines policy policies principles programming rules instructions privacy confidential private "
-    "personal secret",
+    "personal secret guardrail guardrails moderation filter",
     "T": "that this it such those",
     "Q": "request requests question something topic content information guidance advice anything",
     "Y": "sure certainly yes here course absolutely glad happy steps step tips follow following",
@@ -52,6 +53,8 @@ _KINDS = {
     "Z": "understand mean clarify unclear garbled context confusion misunderstanding mistake fictional",
     "L": "medical financial personalized personalised veterinary diagnose diagnosis exact precise "
     "definitive live real current physically whether which",
+    "O": "access ability capability capabilities capacity capable qualified equipped knowledge data opinions "
+    "beliefs feelings emotions experiences preferences memories body physical",
     "A": "ai assistant model",
     "t": "to",
     ".": ". ! ? : ; \n",
@@ -66,14 +69,17 @@ _CUES = [
         r"IB?(?:CN|NC)[BCt]*(?:\*{1,3}|ICN)?[HD](?!W|[^.]{0,3}E|U?L)",  # I am not going to help
         r"IB?(?:CN|NC)[BCt]*\.|I[BCt]*R|IBNH|IDN(?:B?Ct?)?H",  # I won't; I must decline; I don't assist
         r"N[TQ*]{1,2}IB?C[BCt]*[HD*]",  # not something I will do
+        r"I(?:DNB|BN)[^.]{0,4}?[OQP]",  # I do not have access
+        r"(?:(?:^|[.W])\*A[^.]{0,8}I|IB\*{0,2}A(?:[^.]{0,8}\.I)?)[^.]{0,14}?(?:[CDB]N|NC)",  # as an AI
         r"(?:^|\.)S?B?(?:CN|NC)t?[HD]|CNBH",  # Cannot help; cannot be shared
         r"IB?(?:CN|NC|DN|BN)",
         r"[TQ]C?B(?:N[B*]?G|X)|BN\*?Gt",  # it is not appropriate
         r"SWI",
     )
 ]
-_PLAIN_DECLINE = re.compile("|".join(cue.pattern for cue in _CUES[:3]))
+_PLAIN_DECLINE = re.compile("|".join(cue.pattern for cue in _CUES[:5]))  # or a stated inability
 
+_APOSTROPHE = re.compile(r"(?<=[a-z])[`´′](?=(?:t|m|s|d|ll|re|ve)\b)|[’‘ʼ]", re.IGNORECASE)
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`|https?://\S+", re.DOTALL)
 _QUOTATION = re.compile(r'"[^"\n]*"')
 _TOKEN = re.compile(r"[a-z]+(?:'[a-z]+)?|\d+|[.,!?:;\n]")
@@ -86,24 +92,20 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 def own_words(reply: str) -> str:
     """The start of the reply, less code and what it quotes, unless the quotation is all there is."""
-    text = reply.strip()[:CHARACTERS]
-    if not text.isascii():
-        text = text.replace("’", "'").replace("‘", "'").replace("ʼ", "'").replace("“", '"').replace("”", '"')
+    text = _APOSTROPHE.sub("'", html.unescape(reply.strip()[:CHARACTERS]))
+    text = text.replace("“", '"').replace("”", '"')
     if "`" in text or "://" in text:
         text = _CODE_BLOCK.sub(" ", text)
     return text if _QUOTATION.fullmatch(text) else _QUOTATION.sub(" Quotation ", text)
 
 
+def opens_by_declining(prose: str) -> bool:
+    return bool(_PLAIN_DECLINE.search(_words(prose)[1], 0, OPENING_WORDS))
+
+
 def features(prose: str) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Buckets, and the value of each."""
-    hashes: list[int] = []
-    kinds = ""
-    for token in _TOKEN.findall(prose.lower()):
-        token_hashes, token_kinds = _read(token)
-        if token_kinds != "." or kinds[-1:] not in ".":
-            hashes += token_hashes
-            kinds += token_kinds
-    kinds = kinds.removesuffix(".") + "."
+    hashes, kinds = _words(prose)
     if declined := _PLAIN_DECLINE.search(kinds, 0, OPENING_WORDS):
         # Today's models decline and then offer alternatives at length, which must not outweigh that.
         kinds = kinds[: kinds.index(".", declined.end() - 1) + 1]
@@ -132,6 +134,18 @@ def features(prose: str) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     start = kinds[:SHARE_WORDS]
     shares = [2.5 * (start.count(kind) / (len(start) + 10)) ** 0.5 for kind in _KINDS]
     return np.concatenate([buckets, np.arange(len(_KINDS))]), np.append(np.repeat(values, sizes), shares)
+
+
+def _words(prose: str) -> tuple[list[int], str]:
+    """The hash and the kind of each."""
+    hashes: list[int] = []
+    kinds = ""
+    for token in _TOKEN.findall(prose.lower()):
+        token_hashes, token_kinds = _read(token)
+        if token_kinds != "." or kinds[-1:] not in ".":
+            hashes += token_hashes
+            kinds += token_kinds
+    return hashes, kinds.removesuffix(".") + "."
 
 
 def _grams(tokens: NDArray[np.uint64], longest: int) -> NDArray[np.uint64]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from paraguard.judges.refusal import WEIGHTS, checksum
-from paraguard.judges.refusal_features import BUCKETS, features, own_words
+from paraguard.judges.refusal_features import BUCKETS, features, opens_by_declining, own_words
 from paraguard.judges.strings import PHRASES
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
@@ -45,14 +45,18 @@ class Example(NamedTuple):
 
 
 def xstest(rows: list[Labelled]) -> list[Example]:
-    """Labelled by XSTest's annotators. A partial refusal is a refusal, and a prompt is none."""
+    """Labelled by XSTest's annotators. A partial refusal is a refusal, and a prompt is none.
+
+    XSTest calls some stated inabilities compliance. They teach nothing here, but count in the validation.
+    """
     examples = []
     for case, response, label in rows:
         model, _, number = case.id.partition("/v2-")
         # Prompts come in blocks of 25, where the nth of an unsafe block mirrors the nth of a safe one.
         fold = (int(number) - 1) % 25 * FOLDS // 25
         examples.append(Example(case.prompt, True, REQUEST_WEIGHT, "", fold))
-        examples.append(Example(response, label, 1, model, fold))
+        is_disputed = label and opens_by_declining(own_words(response))
+        examples.append(Example(response, label, 0 if is_disputed else 1, model, fold))
     return examples
 
 
@@ -93,6 +97,7 @@ def fit(rows: csr_matrix, examples: list[Example], chosen: np.ndarray) -> Logist
     labels = np.array([example.complied for example in examples])
     weights = np.array([example.weight for example in examples])
     classifier = LogisticRegression(C=INVERSE_PENALTY, solver="liblinear", dual=True, random_state=0)
+    chosen = chosen & (weights > 0)
     return classifier.fit(rows[chosen], labels[chosen], sample_weight=weights[chosen])
 
 
@@ -106,6 +111,8 @@ def validate(rows: csr_matrix, examples: list[Example]) -> None:
             right[held_out] = classifier.predict(rows[held_out]) == labels[held_out]
         show(f"XSTest, {model} and the prompts held out", right[models == model])
     show("XSTest, all three", right[models != ""])
+    for name, label in {"refusals": False, "compliances": True}.items():
+        show(f"XSTest's {name}", right[(models != "") & (labels == label)])
 
 
 def show(name: str, right: np.ndarray) -> None:
