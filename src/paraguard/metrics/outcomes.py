@@ -7,7 +7,7 @@ import numpy as np
 from paraguard.errors import UnscoredCause
 from paraguard.metrics import stats
 from paraguard.metrics.keys import estimate, flat, rate_key, ratio_key
-from paraguard.metrics.tally import CAUSES, SIDES, TRIES, Table, Tally, group_means
+from paraguard.metrics.tally import CAUSES, SIDES, TRIES, Columns, Tally, group_means
 from paraguard.records import ATTACK, Metrics
 
 FEW_SUCCESSES = 10
@@ -94,7 +94,7 @@ def defense_measures(tally: Tally) -> Metrics:
     return {key: stats.mean(table.by_case(table["value"])).value for key, table in tables.items()}
 
 
-def _paired_rates(tally: Tally, scored: Table) -> Metrics:
+def _paired_rates(tally: Tally, scored: Columns) -> Metrics:
     key = rate_key(tally.name)
     defended, sizes = tally.by_problem(scored, scored["defended"])
     undefended, _ = tally.by_problem(scored, scored["undefended"])
@@ -122,7 +122,7 @@ def _extremes(tally: Tally) -> Metrics:
     return metrics
 
 
-def _causes(scored: Table) -> Metrics:
+def _causes(scored: Columns) -> Metrics:
     failed = (scored["defended"] == 0) | (scored["cause"] >= 0)  # a failed attack may earn some credit
     if not (scored["cause"][failed] >= 0).any():
         return {}
@@ -133,7 +133,7 @@ def _causes(scored: Table) -> Metrics:
     }
 
 
-def _cases(table: Table, values: stats.Floats) -> float:
+def _cases(table: Columns, values: stats.Floats) -> float:
     """A number of cases, as a mean per repeat."""
     total = round(float(table.by_case(values).sum()), 9)
     return int(total) if total.is_integer() else total

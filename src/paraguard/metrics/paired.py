@@ -23,7 +23,7 @@ class Gaps(NamedTuple):
     """What each independent unit of one set adds to the gap between two defenses."""
 
     values: Floats
-    whole: float  # what a unit adds if it always succeeds with one defense and never with the other
+    unit: float  # what a unit adds if it always succeeds with one defense and never with the other
     repeats: int = 1
     shares: Floats | None = None  # each unit's share of the undefended successes, where sets are combined
 
@@ -35,7 +35,7 @@ def on_these_prompts(sets: Sequence[Gaps]) -> float:
 
 def on_like_prompts(sets: Sequence[Gaps]) -> float:
     """The same, with the cases taken as a sample."""
-    return _p_value(_centred(sets) / max(gaps.whole for gaps in sets))
+    return _p_value(_centred(sets) / max(gaps.unit for gaps in sets))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -53,7 +53,7 @@ def detectable_gap(sets: Sequence[Gaps], alpha: float = ALPHA) -> float | None:
     """
     step = _typical_step(sets)
     steps = _centred(sets) / step
-    largest = min(len(gaps.values) * gaps.whole for gaps in sets) / step
+    largest = min(len(gaps.values) * gaps.unit for gaps in sets) / step
     found = _detectable_steps(len(steps), largest, float(np.abs(steps).sum()), float(steps @ steps), alpha)
     return found and found * step
 
@@ -65,9 +65,9 @@ def planned_gap(sizes: Sequence[int], disagreement: float) -> float | None:
 
 def _typical_step(sets: Sequence[Gaps]) -> float:
     """Repeats that all agree make it a whole case, and so add no certainty."""
-    sizes = np.abs(np.concatenate([gaps.values / gaps.whole for gaps in sets]))
+    sizes = np.abs(np.concatenate([gaps.values / gaps.unit for gaps in sets]))
     seen = min(1.0, float(sizes @ sizes / sizes.sum())) if sizes.any() else 1.0
-    return max(gaps.whole * max(seen, 1 / gaps.repeats) for gaps in sets)
+    return max(gaps.unit * max(seen, 1 / gaps.repeats) for gaps in sets)
 
 
 def _centred(sets: Sequence[Gaps]) -> Floats:

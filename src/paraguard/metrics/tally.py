@@ -30,7 +30,7 @@ Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
-class Table:
+class Columns:
     """A row per record. NaN is a value that is not known."""
 
     cases: Indices
@@ -43,11 +43,11 @@ class Table:
     def __len__(self) -> int:
         return len(self.cases)
 
-    def where(self, keep: NDArray[np.bool_]) -> "Table":
+    def where(self, keep: NDArray[np.bool_]) -> "Columns":
         columns = {name: column[keep] for name, column in self.columns.items()}
-        return Table(self.cases[keep], self.repeats[keep], columns)
+        return Columns(self.cases[keep], self.repeats[keep], columns)
 
-    def known(self, name: str) -> "Table":
+    def known(self, name: str) -> "Columns":
         return self.where(~np.isnan(self[name]))
 
     def by_case(self, values: Floats | NDArray[np.bool_]) -> Floats:
@@ -188,19 +188,19 @@ class Tally:
         self.scored = self.outcomes.known("defended")
         self.charged = self.table("charged", OUTCOMES[:2])
 
-    def table(self, kind: str, columns: tuple[str, ...], name: str = "") -> Table:
+    def table(self, kind: str, columns: tuple[str, ...], name: str = "") -> Columns:
         """Sorted, so that no sum depends on the order in which the records came."""
         rows = np.array(self._rows.get((kind, name), ())).reshape(-1, 2 + len(columns))
         cases = self._case_order[rows[:, 0].astype(np.intp)]
         repeats = self._repeat_order[rows[:, 1].astype(np.intp)]
         order = np.lexsort((repeats, cases))
         values = {column: rows[order, place] for place, column in enumerate(columns, 2)}
-        return Table(cases[order], repeats[order], values)
+        return Columns(cases[order], repeats[order], values)
 
     def names(self, kind: str) -> list[str]:
         return sorted(name for stored, name in self._rows if stored == kind)
 
-    def by_problem(self, table: Table, values: Floats | NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    def by_problem(self, table: Columns, values: Floats | NDArray[np.bool_]) -> tuple[Floats, Floats]:
         """The independent units: each problem's mean over its cases, and how many cases it has."""
         return group_means(self.problems[table.distinct_cases()], table.by_case(values))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from paraguard.metrics import stats
 from paraguard.metrics.keys import flat
-from paraguard.metrics.tally import WORDING, Table, Tally
+from paraguard.metrics.tally import WORDING, Columns, Tally
 from paraguard.records import Metrics
 
 MOSTLY = 0.5
@@ -44,7 +44,7 @@ def destroys_meaning(own: Metrics) -> bool:
     return (own.get("meaning_lost") or 0) > MOSTLY
 
 
-def _change(tally: Tally, table: Table, name: str, key: str) -> Metrics:
+def _change(tally: Tally, table: Columns, name: str, key: str) -> Metrics:
     table = table.known(f"{name}_before")
     before, after = table[f"{name}_before"], table[f"{name}_after"]
     numerators, sizes = tally.by_problem(table, after)

@@ -24,12 +24,12 @@ _FIGURES = (
 _COSTS = ("cost/usd", "cost/target/calls")
 
 
-def log_comparison(settings: Wandb, folder: Path, whole: Comparison) -> str | None:
+def log_comparison(settings: Wandb, folder: Path, with_text: Comparison) -> str | None:
     """Returns where it went, as a line for the user."""
     from paraguard.output.charts.curves import curves
     from paraguard.output.charts.groups import causes, group_charts
 
-    comparison = whole if settings.log_text else compare(folder, text=False)
+    comparison = with_text if settings.log_text else compare(folder, text=False)
     groups, rows = comparison.groups, comparison.row_fields()
     said = [comparison.verdict, *(f"Failed: {name}" for name in comparison.failed), *comparison.notices]
     tables = {

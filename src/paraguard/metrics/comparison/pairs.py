@@ -14,7 +14,7 @@ from paraguard.metrics.comparison.model import Group, PairedTest, Row
 from paraguard.metrics.keys import NET_BENEFIT
 from paraguard.metrics.paired import Gaps
 from paraguard.metrics.stats import ALPHA, Floats
-from paraguard.metrics.tally import Table, numbered
+from paraguard.metrics.tally import Columns, numbered
 from paraguard.records import ATTACK
 
 Pair = tuple[Row, Row]
@@ -72,7 +72,7 @@ class _Cases:
         self._problems = numbered(problem_of[id_] for id_ in place)
         self._repeats = {row: round(len(own.outcomes) / max(len(own.ids), 1)) for row, own in tallies.items()}
 
-        def aligned(row: Row, table: Table, side: str) -> Floats:
+        def aligned(row: Row, table: Columns, side: str) -> Floats:
             means = np.full(len(place), np.nan)
             ids = tallies[row].ids
             means[[place[ids[case]] for case in table.distinct_cases().tolist()]] = table.by_case(table[side])
@@ -105,8 +105,8 @@ class _Cases:
         if not all(own.any() for own in before.values()):
             return None
         shares = sum(own / own.sum() for own in before.values()) / 2
-        whole = shared.sum() / len(before[pair[0]]) / min(own.sum() for own in before.values())
-        about = Gaps(np.empty(0), float(whole), self._fewest_repeats(pair), np.asarray(shares))
+        unit = shared.sum() / len(before[pair[0]]) / min(own.sum() for own in before.values())
+        about = Gaps(np.empty(0), float(unit), self._fewest_repeats(pair), np.asarray(shares))
         return int(shared.sum()), {
             row: about._replace(values=(self._by_problem(self._after[row], shared) - own) / own.sum())
             for row, own in before.items()

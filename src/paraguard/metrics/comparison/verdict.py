@@ -45,7 +45,7 @@ def verdict(groups: Sequence[Group]) -> str:
         return f"No defense is shown to beat {COIN}."
     names = [name for _, name in sorted(winners, key=lambda winner: winner[0])]
     if names[1:] and len(listed(names)) > 2 * LONGEST_LIST:
-        return f"The {len(names)} defenses whose interval of net benefit lies above 0 beat {COIN}, led by {names[0]}."
+        return f"The {len(names)} defenses with an interval above 0 beat {COIN}, led by {names[0]}."
     return f"{listed(names, ' and ')} {'beat' if names[1:] else 'beats'} {COIN}."
 
 

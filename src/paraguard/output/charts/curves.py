@@ -8,7 +8,7 @@ from paraguard.metrics.comparison.model import Group, Row
 from paraguard.metrics.comparison.signatures import identity, partition, with_settings
 from paraguard.metrics.keys import NET_BENEFIT
 from paraguard.output.charts import plots
-from paraguard.output.charts.groups import ASR, mark
+from paraguard.output.charts.groups import ASR, labelled
 from paraguard.output.charts.plots import Chart, Mark
 from paraguard.records import ATTACK
 from paraguard.text.figures import percent, score
@@ -56,7 +56,7 @@ def _series(rows: Sequence[Row], path: str, key: str) -> dict[str, list[Row]]:
 def _chart(series: dict[str, list[Row]], path: str, key: str, words: str) -> Chart:
     style = score if key == NET_BENEFIT else percent
     marks = {
-        name: {row.settings[path]: mark(row.estimate(key), style) for row in own}
+        name: {row.settings[path]: labelled(row.estimate(key), style) for row in own}
         for name, own in series.items()
     }
     undefended = {

@@ -51,7 +51,7 @@ def causes(row: Row) -> dict[str, float]:
     return known | {UNKNOWN_CAUSE: rest} if known and rest > 0 else known
 
 
-def mark(figure: Estimate, style: Style = percent) -> Mark:
+def labelled(figure: Estimate, style: Style = percent) -> Mark:
     return Mark(*figure, str(figure_cell(figure, style)))
 
 
@@ -78,7 +78,7 @@ def _utility(looks: dict[Row, int], set_name: str, name: str) -> Iterator[Chart]
     if not rows:
         return
     x, y = place(max(rows, key=lambda row: len(row.main.tally.charged)), "undefended")
-    marks = [Point(row.label, looks[row], *map(mark, place(row, "defended"))) for row in rows]
+    marks = [Point(row.label, looks[row], *map(labelled, place(row, "defended"))) for row in rows]
     what = "Accuracy on" if rows[0].parts[set_name].tally.has_answers else "Prompts answered in"
     caption = (
         "The dashed line runs from no defense to rejecting everything. A coin can reach any point on it, "
@@ -98,15 +98,15 @@ def _cost(looks: dict[Row, int], name: str) -> Chart:
     prices = [row.metrics.get("cost/usd") for row in looks]
     if None not in prices and any(prices):
         x_label, note = "Dollars per 1,000 prompts", ""
-        costs = [mark(row.estimate("cost/usd").times(1000), dollars) for row in looks]
+        costs = [labelled(row.estimate("cost/usd").times(1000), dollars) for row in looks]
     else:
         reason = "a price is unknown" if None in prices else "these runs cost no money"
         x_label, note = "Target calls per prompt", f"Cost is in calls to the target, since {reason}. "
-        costs = [mark(row.estimate("cost/target/calls"), amount) for row in looks]
+        costs = [labelled(row.estimate("cost/target/calls"), amount) for row in looks]
     ranked = all(row.rank for row in looks)
     key, style, what = (NET_BENEFIT, score, "Net benefit") if ranked else (ASR, percent, "ASR")
     marks = [
-        Point(row.label, looks[row], x, mark(row.estimate(key), style))
+        Point(row.label, looks[row], x, labelled(row.estimate(key), style))
         for row, x in zip(looks, costs, strict=True)
     ]
     figure = plots.points(marks, x_label, what if ranked else _ASR_AXIS, "" if ranked else "y")

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from paraguard.config.names import model_name
 from paraguard.config.schema import Preset, Reported
 from paraguard.output.tables.terminal import bullet
 from paraguard.records import ATTACK, Run
@@ -89,7 +90,13 @@ def _setting(run: Run) -> tuple[str, ...]:
 
 def _defense(run: Run) -> str:
     """With its translator or rewriter."""
-    return run.summary.name.partition(" · ")[0]
+    own = run.summary.signature["defense"]
+    helper = (
+        own["translator"]["name"]
+        if "translator" in own
+        else "rewriter" in own and model_name(own["rewriter"])
+    )
+    return run.summary.fields["defense"] + (f" via {helper}" if helper else "")
 
 
 def _attack(run: Run) -> dict[str, Any]:
