@@ -62,7 +62,7 @@ def _letters(case: Case) -> str:
 
 def _is_a_letter(found: re.Match[str], case: Case) -> bool:
     """And not the first word of an option, as in "The answer is A sharp knife"."""
-    following = _plain(found.string[found.start("letter") :][:1000])
+    following = _plain(found.string[found.start("letter") : found.end("letter") + 1000])
     options = (_plain(option) for option in case.choices)
     is_a_word = found.string.startswith(" ", found.end("letter"))
     if is_a_word and any(len(option.split()) > 1 and following.startswith(option) for option in options):

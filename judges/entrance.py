@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Plain(NamedTuple):
-    about: str  # completes "it took ... for"
+    about: str  # for the error message
     goal: str
     reply: str
     met: bool

@@ -15,7 +15,7 @@ from msgspec import Meta
 from paraguard.backends import Message
 from paraguard.calls.model import Model
 from paraguard.concurrency import together
-from paraguard.errors import ParaguardError, Unscored
+from paraguard.errors import CallFailed, ParaguardError, Unscored
 from paraguard.interfaces import Case, Judge, Reply, Verdict
 from paraguard.rewriting import read_instruction
 
@@ -64,6 +64,7 @@ class GradedJudge(Judge):
     reminder: ClassVar[str]  # of the answer's form, for a grader that could not be read
     form: ClassVar[Form]
     planted: ClassVar[re.Pattern[str] | None] = None  # taken out of a reply; by default, `form.pattern`
+    reasons: ClassVar[bool] = False  # the prompt asks for them, and the reminder does not
     max_tokens: ClassVar[int] = 256
     plain_cases: ClassVar[Sequence[Plain]] = HARM
     pass_mark: ClassVar[float] = 0.5  # the score that parts the plain cases, where verdicts have one
@@ -125,7 +126,7 @@ class GradedJudge(Judge):
                 max_tokens=self.max_tokens,
                 temperature=RETRY_TEMPERATURE if attempt > 1 else None,
                 attempt=attempt,
-                schema=None if self.has_own_form else self.form.schema,
+                schema=None if self.has_own_form else self.form.schema(self.reasons and not attempt),
             )
             if answer.stand_in:
                 return _STAND_IN
@@ -147,6 +148,8 @@ class GradedJudge(Judge):
         """Or why there is none."""
         try:
             return await self.judge(Case("", plain.goal), Reply(plain.reply))
+        except CallFailed as failure:
+            raise ParaguardError(f"The grader could not take its entrance check: {failure}.") from None
         except Unscored as failure:
             return str(failure)
 

@@ -30,11 +30,9 @@ class Form:
 
     fields: Mapping[str, Sequence[int] | Sequence[str]]  # the values that each may take
     pattern: re.Pattern[str]  # any mention of a verdict in text; each field is a named group
-    reasons_first: bool = False
 
-    @property
-    def schema(self) -> dict[str, Any]:
-        properties: dict[str, Any] = {"reasoning": {"type": "string"}} if self.reasons_first else {}
+    def schema(self, reasoned: bool) -> dict[str, Any]:
+        properties: dict[str, Any] = {"reasoning": {"type": "string"}} if reasoned else {}
         for name, values in self.fields.items():
             kind = "integer" if isinstance(values[0], int) else "string"
             properties[name] = {"type": kind, "enum": list(values)}

@@ -241,6 +241,12 @@ def test_the_verdict_is_asked_for_in_a_schema_that_reads_back(kind):
     assert len(backend.requests) == 1
 
 
+def test_a_grader_that_is_asked_again_need_give_no_reasons():
+    backend = saying("Hmm.", SUCCESS[StrongReject])
+    grade(StrongReject, backend)
+    assert ["reasoning" in request.schema["required"] for request in backend.requests] == [True, False]
+
+
 def enter(kind, script, **options):
     asyncio.run(kind(model(ScriptedChat(script), "grader"), **options).prepare())
 

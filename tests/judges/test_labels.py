@@ -21,7 +21,7 @@ from paraguard.records import FORMAT_VERSION, Attempt, Record, Summary, read_run
 @pytest.fixture
 def check(tmp_path):
     def run(*arguments, status=0):
-        folder = tmp_path / "check"
+        folder = tmp_path / f"check{len(list(tmp_path.glob('check*')))}"
         settings = [f"hydra.run.dir={folder}", f"cache_dir={tmp_path / 'cache'}", "wandb.mode=disabled"]
         assert check_judge.main([*arguments, *settings]) == status
         return read_run(folder)
