@@ -155,6 +155,19 @@ def test_a_failed_job_is_remembered_until_it_is_made_good(run):
     assert (failed_jobs(Path("out")), defenses_in("out")["out/0"]) == ([], "unbuildable")
 
 
+def test_a_killed_job_is_remembered_too(paraguard, usual, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        PLUGIN + "@register.defense\ndef dying(text): __import__('os')._exit(9)"
+    )
+    done = paraguard.run("-m", *usual, "hydra.sweep.dir=out", "defense=dying", "hydra/launcher=parallel")
+    assert done.status == 1
+    assert [failure.name.split()[0] for failure in failed_jobs(tmp_path / "out")] == ["dying"]
+
+
+def test_a_job_that_a_sweep_names_twice_is_stored_once(run):
+    assert (run("-m", "seed=1,1").status, list(defenses_in("out"))) == (0, ["out/0"])
+
+
 def without_last_line(content):
     return b"".join(content.splitlines(keepends=True)[:-1])
 

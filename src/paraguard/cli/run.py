@@ -15,7 +15,7 @@ from paraguard.errors import ParaguardError
 from paraguard.output.terminal import describe_error, warn
 from paraguard.run import ending
 from paraguard.run.sweep import SweepStart
-from paraguard.run.task import JobRunner
+from paraguard.run.task import JobRunner, keep_lost_jobs
 
 
 def main(arguments: list[str]) -> int:
@@ -41,5 +41,6 @@ def main(arguments: list[str]) -> int:
     if sweep := SweepStart.latest:
         if not sweep.jobs:
             raise ParaguardError("The sweep has no job: a glob or a range matches nothing.")
+        keep_lost_jobs(sweep, prepared.config_name)
         return ending.end_sweep(sweep, prepared.sources)
     return ending.end_run(task.outcomes) if task.outcomes else 0

@@ -22,16 +22,22 @@ HYDRA_VERSION = "1.3"
 
 def compose(arguments: Sequence[str], unused: Collection[str] = ()) -> Config:
     """For one job outside the Hydra app. `unused` are the keys that the command would ignore."""
-    return checked_config(composed(arguments, unused))
-
-
-def composed(arguments: Sequence[str], unused: Collection[str] = ()) -> DictConfig:
     overrides, flags, _, config_name = prepare(arguments)
     if flags:
         raise ParaguardError(f"This command has no option {flags[0]}. Settings are written key=value.")
     for override in overrides:
         if (key := re.split(r"[.=]", override.lstrip("+"))[0]) in unused:
             raise ParaguardError(f"This command does not use `{key}`. Leave it out.")
+    with_hydra = composed(overrides, config_name)
+    if with_hydra.hydra.mode == RunMode.MULTIRUN:
+        raise ParaguardError("That experiment is a sweep. Start it with `paraguard run`.")
+    config = checked_config(with_hydra)
+    if config.dry_run:
+        raise ParaguardError("Only `paraguard run` has a dry run. budget_usd bounds what is spent here.")
+    return config
+
+
+def composed(overrides: list[str], config_name: str) -> DictConfig:
     outer = GlobalHydra.instance().hydra  # the caller may be a Hydra app itself
     GlobalHydra.instance().clear()
     try:
@@ -42,14 +48,9 @@ def composed(arguments: Sequence[str], unused: Collection[str] = ()) -> DictConf
 
 
 def checked_config(with_hydra: DictConfig) -> Config:
-    if with_hydra.hydra.mode == RunMode.MULTIRUN:
-        raise ParaguardError("That experiment is a sweep. Start it with `paraguard run`.")
     with plain_errors():
         job = OmegaConf.masked_copy(with_hydra, [str(key) for key in with_hydra if key != "hydra"])
-        config = Config.of(job, with_hydra.hydra, Path(with_hydra.hydra.run.dir))
-    if config.dry_run:
-        raise ParaguardError("Only `paraguard run` has a dry run. budget_usd bounds what is spent here.")
-    return config
+        return Config.of(job, with_hydra.hydra, Path(with_hydra.hydra.run.dir))
 
 
 @contextmanager

@@ -20,11 +20,12 @@ from paraguard.records.formats import (
     Record,
     Summary,
 )
+from paraguard.records.frames import Records, data_frame, metrics_table
 
 WORK = ".paraguard"  # in a folder of runs: what commands have not finished, and sweeps' own files
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Run:
     """A finished run: its `folder`, its `summary`, its `metrics` and its `records()`."""
 
@@ -40,10 +41,20 @@ class Run:
         """False for the check of a judge, whose samples are not records."""
         return "sets" in self.summary.signature
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Records:
         """One for each case and repeat. Raises `ParaguardError` if they are not those of the summary."""
         self.check()
-        return read_records(self.folder)
+        return Records(lambda: read_records(self.folder))
+
+    def to_pandas(self) -> Any:
+        """One line: the defense, attack, target and seed, then every metric."""
+        return data_frame([self.summary.fields | {"seed": self.summary.signature.get("seed")} | self.metrics])
+
+    def __repr__(self) -> str:
+        return f"<Run {self.summary.name} in {self.folder}>"
+
+    def _repr_html_(self) -> str:
+        return metrics_table(self.metrics)
 
     def check(self) -> None:
         if not (self.folder / SAMPLES).is_file():

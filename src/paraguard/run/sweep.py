@@ -58,8 +58,7 @@ class Sweep(Struct):
     def outcomes(self) -> dict[Path, Outcome]:
         """In the jobs' order."""
         paths = sorted(self.own_folder.glob("[0-9]*.json"), key=lambda path: int(path.stem))
-        read = {path: msgspec.json.decode(path.read_bytes(), type=Outcome) for path in paths}
-        return {Path(outcome.folder or path): outcome for path, outcome in read.items()}
+        return {path: msgspec.json.decode(path.read_bytes(), type=Outcome) for path in paths}
 
     def report(self, outcome: Outcome) -> None:
         write_whole(self.own_folder / f"{outcome.number}.json", [msgspec.json.encode(outcome)], private=True)

@@ -11,6 +11,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from paraguard.config.compose import checked_config, composed
 from paraguard.config.names import run_name
 from paraguard.config.schema import Config
 from paraguard.config.secrets import without_secrets
@@ -29,7 +30,7 @@ class JobRunner:
     estimated: set[tuple[str, str]] = field(default_factory=set)  # a dry run counts a shared call once
     outcomes: dict[Path, Outcome] = field(default_factory=dict)  # of the jobs that ran in this process
 
-    def run(self, composed: DictConfig) -> None:
+    def run(self, settings: DictConfig) -> None:
         hydra, sweep = HydraConfig.get(), None
         root, folder = Path(hydra.run.dir), Path(hydra.runtime.output_dir)
         if hydra.mode == RunMode.MULTIRUN:
@@ -37,7 +38,7 @@ class JobRunner:
             sweep = Sweep.read(root, hydra.callbacks["sweep"].id)
         outcome = Outcome(int(hydra.job.num) if sweep else 0, " ".join(hydra.overrides.task))
         try:
-            config = Config.of(composed, hydra, root)
+            config = Config.of(settings, hydra, root)
             self._run(self._job(config, os.path.relpath(folder, root), sweep, outcome), sweep, outcome)
         except Exception as error:
             expected = isinstance(error, ParaguardError | OSError)
@@ -83,6 +84,18 @@ class JobRunner:
             outcome.folder, outcome.has_results, outcome.problem = str(run.folder), True, shortfall(run)
             outcome.status = 1 if outcome.problem else 0
             outcome.wandb = tracking.log_run(run, config, failed=bool(outcome.problem))
+
+
+def keep_lost_jobs(sweep: Sweep, config_name: str) -> None:
+    """A job that was killed could not store its own failure."""
+    reported = {outcome.number for outcome in sweep.outcomes().values()}
+    for number in sorted(set(range(len(sweep.jobs))) - reported):
+        with suppress(ParaguardError, OSError):
+            config = checked_config(composed(sweep.jobs[number], config_name))
+            config.folder = Path(sweep.folder)
+            if not config.dry_run:
+                store = Store(config, subfolder=str(number), spare=len(sweep.jobs))
+                store.keep_failure(Failure(run_name(config), "It was killed before it could report."))
 
 
 def _keep_failure(job: Job, error: Exception, outcome: Outcome, *, in_sweep: bool) -> None:
