@@ -97,6 +97,12 @@ def test_a_dry_or_failed_run_leaves_the_run_that_is_there(run, other, sweep):
     assert len(find_runs(["out"])) == 1
 
 
+def test_a_command_that_stops_for_want_of_a_key_leaves_no_folder(run, model):
+    done = run("target.api_key_env=UNSET_KEY")
+    assert (done.status, "UNSET_KEY" in done.stderr, model.requests) == (2, True, [])
+    assert not Path("out").exists()
+
+
 def test_the_check_of_a_judge_leaves_the_run_that_is_there(run, in_process, tmp_path):
     run()
     before = files_in("out")

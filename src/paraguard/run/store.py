@@ -68,7 +68,8 @@ class Store:
 
     def scratch(self) -> IO[bytes]:
         """A file that vanishes. Ask for it before the first call: it shows that the folder can be written."""
-        return TemporaryFile(dir=None if self._is_dry_run else work_folder(self._root))
+        self._root.mkdir(parents=True, exist_ok=True)
+        return TemporaryFile(dir=self._root)
 
     def add_traceback(self, text: str) -> None:
         self._files.setdefault(TRACEBACK, without_secrets(text))
