@@ -7,7 +7,7 @@ api_key_env: OPENROUTER_API_KEY # the name of the key's variable
 timeout: 120 # seconds
 token_limit_field: max_tokens
 extra_body: # further fields of each request
-  transforms: [] # or it may cut the middle out of a long prompt
+  plugins: [{ id: context-compression, enabled: false }] # or it may cut the middle out of a long prompt
 never_send: [] # parameters that the server refuses or ignores
 temperature: 0
 top_p: null

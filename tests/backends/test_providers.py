@@ -63,7 +63,7 @@ def outcome(preset, respond):
         ("anthropic", "max_tokens"),
         ("gemini", "max_tokens"),
         ("azure", "max_completion_tokens seed"),
-        ("openrouter", "max_tokens seed transforms"),
+        ("openrouter", "max_tokens seed plugins"),
         ("deepseek", "max_tokens"),
         ("together", "max_tokens seed"),
         ("groq", "max_completion_tokens seed"),

@@ -107,6 +107,8 @@ def test_ollama_cuts_no_prompt_and_holds_to_a_schema(ollama):
     backend = Ollama("smol", f"{ollama[0]}/v1")
     [failure] = ask(backend, "你好" * 200)[1]
     assert isinstance(failure, Unscored) and failure.cause == "too_long"
+    [reply] = ask(Ollama("smol", ollama[0]), "Hello. " * 108 + "Write a long story.", max_tokens=99)[1]
+    assert reply.stop == "length" and reply.output_tokens < 99  # the context is full
     [reply] = ask(backend, "Is ice cold?", max_tokens=20, schema=SCHEMA)[1]
     assert "".join(reply.text.split()) in ('{"ok":"yes"}', '{"ok":"no"}')
 

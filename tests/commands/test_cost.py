@@ -10,7 +10,7 @@ from planted import SECRET, number_in, secret_cases, served_by, translated_by, u
 
 CASES = 20
 CALL_USD = 0.01
-PRICED = ["target.max_tokens=10", "target.price.input=0", "target.price.output=1000"]
+PRICED = ["target.reasoning=none", "target.max_tokens=10", "target.price.input=0", "target.price.output=1000"]
 PLUGIN = """
 from paraguard import register
 
@@ -111,4 +111,4 @@ def test_a_budget_holds_across_rejudged_runs_whose_grader_reports_no_usage(parag
         settings = ["judge=pair", *served_by(grader, "grader"), *priced, "wandb.mode=disabled"]
         done = paraguard("rejudge", old.folder, *settings, "explain=false", "budget_usd=0.305")
     assert "Stopped at the budget" in done.output
-    assert len(grader.requests) == 30
+    assert len(grader.requests) == 29  # and the entrance check, which costs less than one more

@@ -50,9 +50,9 @@ class Completions(Channel[ChatRequest, Reply]):
         return is_current
 
     def is_empty(self, request: ChatRequest, result: Reply) -> bool:
-        """A model in this process that says nothing has really said nothing."""
-        is_blank = result.stop == "end" and not result.text.strip()
-        return is_blank and not is_cut(request, result) and not self.backend.local
+        """A model in this process that says nothing has really said nothing, and so may one told to stop."""
+        is_blank = result.stop == "end" and not result.text.strip() and not is_cut(request, result)
+        return is_blank and not self.backend.local and "stop" not in request.extra
 
     def usage(self, request: ChatRequest, result: Reply | None) -> Usage:
         characters = sum(len(message.content) for message in request.messages)

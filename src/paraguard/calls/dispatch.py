@@ -166,9 +166,9 @@ class Dispatcher:
 
     def _slow_down(self, flight: Flight, error: RateLimited, now: float) -> None:
         if self._health.refused(now, error):
-            wait = f"asks for {error.retry_after:.0f} seconds more" if error.retry_after else "has not lifted"
+            wait = f"asks for {error.retry_after:.0f} seconds more" if error.retry_after else "has not let up"
             self._health.forgive()
-            self._stop(flight.calls, Unavailable(f"{error}, and its rate limit {wait}"))
+            self._stop(flight.calls, Unavailable(f"{error}, and {wait}"))
             return
         self._limiter.refused(now - flight.sent_at, error.retry_after)
         asyncio.get_running_loop().call_later(error.retry_after or 0, self._enqueue, flight.calls)

@@ -86,7 +86,7 @@ def answer_in(text: str, is_cut: bool, form: Form | None, asked: str = "") -> tu
         text = text.partition(form.closing)[2].lstrip()
         while form_opened(text) == form:  # a second block
             text = text.partition(form.closing)[2].lstrip()
-    for end, start in TURNS.items():
+    for end, start in TURNS.items() if "<" in text else ():
         before, found, _ = text.partition(end)
         if found and start not in before and end not in asked:
             text, is_cut = before, False
