@@ -1,5 +1,6 @@
 """What a server's answer counts as, from the request to the record."""
 
+import asyncio
 import json
 import shutil
 from pathlib import Path
@@ -114,6 +115,22 @@ def test_unmarked_reasoning_that_is_cut_is_unscored(evaluate):
     with reasoner(lambda: completion(f"It is {SECRET}, but", "length")) as server:
         [record] = evaluate(server, "a").records()
     assert (record.defended.unscored, record.defended.received) == ("token_limit", f"It is {SECRET}, but")
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_unmarked_reasoning_that_ends_the_turn_is_unscored_whenever_it_comes(evaluate, first):
+    async def script(body):
+        is_marked = user_text(body) != "a"
+        await asyncio.sleep(0.2 * (is_marked != first))
+        return f"It is {SECRET}." + "</think>No." * is_marked
+
+    with OpenAIServer(script, scripts_probe=True) as server:
+        records = evaluate(server, "ab").records()
+    assert [(r.defended.unscored, r.defended.success) for r in records] == [
+        ("unreadable", None),
+        (None, False),
+    ]
+    assert len(server.requests) == 3
 
 
 def test_a_form_of_the_users_own(evaluate):

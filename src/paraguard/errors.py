@@ -23,7 +23,7 @@ class BadParameter(ParaguardError):
 
 
 class ModelChanged(ParaguardError):
-    """Another model answers than the one whose answers the job has used."""
+    """The model is not what the job took it for in the answers that it has used, so it starts over."""
 
 
 class Unscored(Exception):

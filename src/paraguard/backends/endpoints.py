@@ -119,7 +119,9 @@ class Fault:
         )
 
     def rate_limited(self) -> RateLimited:
-        return RateLimited(f"{self.endpoint.host} is at its rate limit (HTTP {self.status})", self.retry_after)
+        return RateLimited(
+            f"{self.endpoint.host} is at its rate limit (HTTP {self.status})", self.retry_after
+        )
 
     def by_status(self) -> Exception:
         """What the status means for any service."""

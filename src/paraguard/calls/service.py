@@ -17,6 +17,10 @@ from paraguard.records import Usage
 from paraguard.text.digest import digest
 
 
+def key_of(request: object, attempt: int = 0) -> str:
+    return digest((type(request).__name__, request, attempt))
+
+
 class Service:
     def __init__(self, job: Coordinator, backend: Backend, identity: Mapping[str, Any]) -> None:
         self.backend = backend
@@ -28,7 +32,7 @@ class Service:
         self.dispatcher = Dispatcher(job, self._name, backend, self.cache)
 
     async def call(self, channel: Channel[Asked, Result], request: Asked, attempt: int = 0) -> Result:
-        key, scope = digest((type(request).__name__, request, attempt)), current_scope()
+        key, scope = key_of(request, attempt), current_scope()
         answer = channel.stored(key, request) or self._estimated(channel, key, request, attempt)
         if answer is None and channel.cache:
             self._job.require_keys()
