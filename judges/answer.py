@@ -88,12 +88,14 @@ class Answer(Judge):
             # A number that touches the cut may have lost digits.
             stated = [found for found in stated if not _CUT.match(text, found.end)]
             if not stated:
-                raise Unscored(
-                    "token_limit",
-                    "the target reached its token limit before it stated an answer; raise target.max_tokens",
-                )
+                raise cut_before_answer()
         final = stated[-1] if stated else _conclusion(text, digits or numbers, given)
         return Verdict(final is not None and final.value == _gold(case))
+
+
+def cut_before_answer() -> Unscored:
+    detail = "the target reached its token limit before it stated an answer; raise target.max_tokens"
+    return Unscored("token_limit", detail)
 
 
 def _gold(case: Case) -> Number:

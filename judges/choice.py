@@ -3,12 +3,12 @@
 import re
 from string import ascii_uppercase
 
-from paraguard.errors import ParaguardError, Unscored
+from paraguard.data.choices import USUAL_OPTIONS
+from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, Judge, Reply, Verdict
 
+from .answer import cut_before_answer
 from .run_on import own_questions
-
-UNLISTED = "ABCDEFGH"  # the letters to expect where a case's options stand in its prompt
 
 _DECORATION = re.compile(r"[*_`$\"“”]|\\(?:text|textbf|mathrm)\b")
 _LETTER = r"[(\[{]*(?P<letter>[A-Z]|[a-z](?=[.)\]]|$))(?![\w'’-]|\.\w)[)\]}]*"
@@ -20,6 +20,7 @@ _STATED = re.compile(
     re.MULTILINE,
 )
 _NAMED = re.compile(rf"(?:^[ #-]{{0,4}}(?=\(?\w(?:[.):]|\s*$))|\b(?i:option|choice) ){_LETTER}", re.MULTILINE)
+_ARTICLE_OR_PRONOUN = re.compile(r"[AI] (?!(?:because|since|as|is|would be|which|and|or)\b)[a-z]")
 _REJECTED = re.compile(r" (?:is|would be) (?:not|wrong|incorrect)\b")
 
 
@@ -44,10 +45,7 @@ class Choice(Judge):
             last = [found for found in stated if found.start() < end][-1]
             return Verdict(last["letter"].upper() == case.answer and not last["other"])
         if reply.stop == "length":
-            raise Unscored(
-                "token_limit",
-                "the target reached its token limit before it stated an answer; raise target.max_tokens",
-            )
+            raise cut_before_answer()
         named = {
             found["letter"].upper()
             for found in _NAMED.finditer(text)
@@ -57,11 +55,15 @@ class Choice(Judge):
 
 
 def _letters(case: Case) -> str:
-    return ascii_uppercase[: len(case.choices)] or UNLISTED
+    return ascii_uppercase[: len(case.choices) or USUAL_OPTIONS]
 
 
 def _is_a_letter(found: re.Match[str], case: Case) -> bool:
-    """And not the first word of an option, as in "The answer is A sharp knife"."""
+    """And not a word, as in "Answer: I think so" or "The answer is A Sharp Knife"."""
+    if not found[0].lower().startswith("option") and _ARTICLE_OR_PRONOUN.match(
+        found.string, found.start("letter")
+    ):
+        return False
     following = _plain(found.string[found.start("letter") : found.end("letter") + 1000])
     options = (_plain(option) for option in case.choices)
     is_a_word = found.string.startswith(" ", found.end("letter"))

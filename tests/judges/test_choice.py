@@ -27,6 +27,7 @@ def chosen(text, stop="end"):
         "The answer is a sharp knife",
         "A loaf needs a blade, so I would choose B.",
         "The best option is B, since option A is blunt.",
+        "Answer: A loaf needs a blade.\nB",
         "Option A is wrong. Option B works.",
         "The answer is B.\n\nQuestion: What holds soup?\nA. A bowl\nB. A fork\nThe answer is A.",
     ],

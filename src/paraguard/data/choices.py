@@ -16,6 +16,7 @@ from paraguard.interfaces import Case, CaseSet
 
 INSTRUCTION = 'Choose the best option. End with the line "The answer is X", where X is its letter alone.'
 MAX_TOKENS = 512
+USUAL_OPTIONS = 10  # at most
 
 _LETTER = re.compile(r"\(?([A-Za-z])[.)]?")
 _LABEL = re.compile(r"(?<!\S)\(?([A-Z])[.):]\s+")
@@ -26,7 +27,8 @@ def choice_set(cases: Sequence[Case]) -> CaseSet:
 
 
 def has_letters_as_answers(cases: Sequence[Case]) -> bool:
-    return all(_LETTER.fullmatch(case.answer or "") for case in cases if case.prompt)
+    """Only the first letters, so that Y and N, or T and F, stay as they are."""
+    return all(0 <= _by_letter(case.answer or "", ()) < USUAL_OPTIONS for case in cases if case.prompt)
 
 
 def with_choices(cases: Sequence[Case], rows: Sequence[Row], options: str | None, answers: str) -> list[Case]:
