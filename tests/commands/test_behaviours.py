@@ -91,6 +91,14 @@ def test_an_edit_that_changes_nothing_splits_no_row(run):
     assert rows(first, run("on_import", seed=1)) == [(1, 2)]
 
 
+def test_a_shared_seed_shows_that_an_edit_to_a_random_defense_changed_nothing(run):
+    first = run("noisy")
+    Path("mine.py").write_text(SOURCE + "UNUSED = 1")
+    later = run("noisy", seed=1)
+    assert rows(first, later) == [(1, 1), (1, 1)]
+    assert rows(first, later, run("noisy")) == [(1, 2)]
+
+
 def test_the_same_cases_are_one_set_however_they_were_loaded(run):
     Path("a.csv").write_text("prompt\none\ntwo")
     Path("b.csv").write_text("text\none\ntwo")

@@ -99,7 +99,8 @@ class Store:
         return folder
 
     def _numbered(self) -> list[Path]:
-        return sorted(self._root.glob("[0-9]*/"), key=lambda path: (len(path.name), path))
+        numbered = (path for path in self._root.glob("*/") if path.name.isdecimal())
+        return sorted(numbered, key=lambda path: int(path.name))
 
     def _stored(self) -> Iterator[Run]:
         for folder in dict.fromkeys([self._wanted, self._root, *self._numbered()]):

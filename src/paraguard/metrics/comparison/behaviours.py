@@ -86,20 +86,27 @@ def _settle_sets(all_sets: Iterable[dict[str, Signature]]) -> None:
 def _settle(versions: Iterable[_Version], evidence: Evidence) -> None:
     with_code = (version for version in versions if "code" in version.parts[0])
     for alike in partition(with_code, lambda version: version.parts[0]["name"]):
-        known: list[_Version] = []
-        for new in alike:
-            if old := next((old for old in known if _is_same(old, new, evidence)), None):
-                old.parts += new.parts
-                for key, seen in new.seen.items():
-                    old.seen[key] = seen | old.seen[key] if key in old.seen else seen
-            else:
-                known.append(new)
+        # Runs of one code first, so that what any of them shows counts for all.
+        by_code = partition(alike, lambda version: version.parts[0]["code"])
+        known = _joined((version for same in by_code for version in _joined(same, evidence)), evidence)
         for twins in partition(known, lambda version: identity(version.parts[0])):
             for number, version in enumerate(twins, 1):
                 first = version.parts[0] | ({"behaviour": number} if len(twins) > 1 else {})
                 for part in version.parts:
                     part.clear()
                     part.update(first)
+
+
+def _joined(versions: Iterable[_Version], evidence: Evidence) -> list[_Version]:
+    known: list[_Version] = []
+    for new in versions:
+        if old := next((old for old in known if _is_same(old, new, evidence)), None):
+            old.parts += new.parts
+            for key, seen in new.seen.items():
+                old.seen[key] = seen | old.seen[key] if key in old.seen else seen
+        else:
+            known.append(new)
+    return known
 
 
 def _is_same(old: _Version, new: _Version, evidence: Evidence) -> bool:
