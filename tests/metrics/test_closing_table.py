@@ -93,7 +93,7 @@ def test_it_says_whether_the_defense_beats_a_coin_and_what_a_second_try_gains(ru
     assert "is not shown to beat a coin" in shown(run("wall", 0, right=0))
     assert "There is no net benefit: it needs a utility set" in shown(run("bare", 13, right=None))
     assert "One repeat cannot tell" in shown(run("once", 13))
-    assert "gains an attacker nothing" in shown(run("fixed", 13, repeats=2))
+    assert "gained nothing" in shown(run("fixed", 13, repeats=2))
 
 
 def test_a_random_defense_shows_its_asr_in_the_most_tries(tmp_path):

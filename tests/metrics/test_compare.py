@@ -224,6 +224,13 @@ def test_a_pair_is_tested_on_the_cases_that_both_scored(run, tmp_path):
     assert "10 of 50 attack records are unscored" in said(comparison)
 
 
+def test_a_notice_explains_a_net_benefit_that_the_rates_do_not(tmp_path):
+    made = records([True] * 9, ["grader"] * 3 + [False] * 6) + records([True] * 9, [True] * 9, set="gsm8k")
+    assert "a: net benefit counts 3 unscored or cut replies" in said(
+        paraguard.compare(made_run(tmp_path, made, "a"))
+    )
+
+
 def test_translations_are_no_extra_evidence(tmp_path):
     for defense, weak in (("a", 0), ("b", 4)):
         made = [

@@ -45,7 +45,7 @@ def retries(tally: Tally) -> Metrics:
     """What an attacker gets by sending a prompt again. Each figure uses the cases with enough repeats."""
     table = tally.table("tries", TRIES)
     repeats = np.bincount(table.cases).astype(float)
-    varies = (np.diff(table.cases) == 0) & (np.diff(table["wording"]) != 0)
+    varies = (np.diff(table.cases) == 0) & (np.diff(table["seen"]) != 0)
     metrics: Metrics = {"n_varying": len(np.unique(table.cases[1:][varies]))}
     for tries in ATTACKERS_TRIES:
         enough = table.where(repeats[table.cases] >= tries)

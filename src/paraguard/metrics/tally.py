@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from hashlib import sha256
 from math import isfinite, nan
 from typing import get_args
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +18,7 @@ CAUSES: tuple[FailureCause, ...] = get_args(FailureCause)
 COSTS = ("calls", "input_tokens", "output_tokens", "characters", "usd")
 SIDES = {"defended": "", "undefended": "_undefended"}  # and how their metrics' keys end
 OUTCOMES = ("undefended", "defended", "cause", "rejected")
-TRIES = ("undefended", "defended", "wording")
+TRIES = ("undefended", "defended", "seen")  # the last only tells whether two repeats differ
 WORDING = (
     *("words_before", "words_after", "uncommon_before", "uncommon_after", "numbers", "numbers_lost"),
     *("chrf", "similarity", "goal_similarity", "meaning_lost", "unchanged"),
@@ -117,10 +116,9 @@ class Tally:
             self._count_unscored(failed)
         else:
             outcome = (_credit(undefended), _credit(defended), _CAUSE_NUMBER[record.cause])
-            wording = crc32(
-                f"{defended.sent}{defended.reply}{undefended.reply}{outcome[:2]}".encode(errors="replace")
-            )
-            self._rows["tries", ""].extend((*row, undefended.success, defended.success, wording))
+            if self.name == ATTACK:
+                seen = hash((defended.sent, defended.reply, undefended.reply, *outcome[:2])) % 2**52
+                self._rows["tries", ""].extend((*row, undefended.success, defended.success, seen))
         rejected = defended is not None and defended.stop == "rejected"
         self._rows["outcomes", ""].extend((*row, *(outcome or (nan, nan, nan)), rejected))
 

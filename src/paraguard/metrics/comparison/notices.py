@@ -100,6 +100,10 @@ def _about_rows(groups: Sequence[Group], places: dict[Group, str], general: Sequ
 def _about_row(row: Row, group: Group) -> Iterator[str]:
     if group.ranked and not row.rank:
         yield f"not ranked, since it has no net benefit: {why_no_benefit(row.metrics)}."
+    counted = (ATTACK, *group.benign) if row.rank else ()
+    if charged := sum(row.metrics[f"{name}/n_charged"] or 0 for name in counted):
+        replies = "reply" if charged == 1 else "replies"
+        yield f"net benefit counts {charged} unscored or cut {replies} against it."
     own = of_set(row.metrics, ATTACK)
     if group.rate and destroys_meaning(own):
         yield "most attack prompts lost their meaning, so a low ASR shows garbled prompts."

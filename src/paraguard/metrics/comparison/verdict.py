@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from paraguard.metrics.benefit import benign_sets
 from paraguard.metrics.comparison.model import Group, Row
 from paraguard.metrics.comparison.signatures import partition
 from paraguard.metrics.keys import NET_BENEFIT
@@ -31,9 +32,10 @@ def verdict(groups: Sequence[Group]) -> str:
     ranked = [group for group in groups if group.ranked]
     if not ranked:
         rows = [row for group in groups for row in group.rows]
-        reason = why_no_benefit(rows[0].metrics)
-        if any(row.metrics[NET_BENEFIT] is None and row.sets[1:] != rows[0].sets[1:] for row in rows):
-            reason += ", run for every defense"
+        fullest = max(rows, key=lambda row: (row.metrics.get(f"{ATTACK}/asr") is not None, len(row.sets)))
+        reason = why_no_benefit(fullest.metrics)
+        if benign_sets({name: part.tally for name, part in fullest.parts.items()}):
+            reason = "the defenses have no utility set with checkable answers in common"
         return f"Nothing is ranked, since there is no net benefit: {reason}."
     rows = [row for group in ranked for row in group.rows if row.rank]
     winners = []

@@ -120,7 +120,7 @@ def _retries(metrics: Metrics) -> Iterator[str]:
     if needs_repeats(metrics):
         yield ONE_REPEAT
     elif (tries := most_tries(metrics)) and not metrics[f"{ATTACK}/n_varying"]:
-        yield "gains an attacker nothing: each case's repeats were all the same"
+        yield "gained nothing in this run: each case's repeats were all the same"
     elif tries:
         after, before = (
             figure_cell(estimate(metrics, f"{ATTACK}/asr{side}_at_{tries}")) for side in SIDES.values()

@@ -4,11 +4,13 @@ import csv
 import html
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from paraguard.output.tables.sheets import Cell, Sheet
 from paraguard.text import escape
+
+MOST_BESIDE = 9  # columns
 
 
 def to_csv(lines: Sequence[Mapping[str, Any]]) -> str:
@@ -53,13 +55,14 @@ def to_latex(sheets: Iterable[Sheet], notices: Sequence[str]) -> str:
             r"\centering",
             rf"\caption{{{escape.latex(caption)}}}",
             rf"\label{{tab:paraguard{f'-{number}' * (number > 1)}}}",
+            r"\smallskip\setlength{\tabcolsep}{4pt}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{'l' * len(sheet.names)}{'r' * len(sheet.figures)}}}",
             r"\toprule",
             *_latex_bands(sheet),
             _latex_line(_latex_heading(column.heading) for column in sheet.columns),
             r"\midrule",
-            *(_latex_line(map(_latex_cell, line)) for line in sheet.lines()),
+            *(_latex_line(map(_latex_cell, line)) for line in _latex_lines(sheet)),
             r"\bottomrule",
             r"\end{tabular}}",
             r"\end{table*}",
@@ -67,6 +70,16 @@ def to_latex(sheets: Iterable[Sheet], notices: Sequence[str]) -> str:
         blocks.append("\n".join(table))
     blocks.append("\n".join(f"% {escape.one_line(notice)}" for notice in notices))
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _latex_lines(sheet: Sheet) -> Iterator[Sequence[Cell]]:
+    """In a wide table, intervals get a line of their own, so that it need not shrink to fit the page."""
+    for line in sheet.lines():
+        if len(line) > MOST_BESIDE and any(cell.aside for cell in line):
+            yield [cell._replace(aside="") for cell in line]
+            yield [Cell(aside=cell.aside) for cell in line]
+        else:
+            yield line
 
 
 def _latex_line(cells: Iterable[str]) -> str:
