@@ -13,14 +13,12 @@ from harness import HERE, mock, timed
 import commands
 
 
-def local_models():
-    """Local chat and translation against transformers."""
-    subprocess.run([sys.executable, HERE / "local_models.py"], check=True)
+def script(name, about):
+    def benchmark():
+        subprocess.run([sys.executable, HERE / f"{name}.py"], check=True)
 
-
-def serve():
-    """What `paraguard serve` adds to a request, and its memory."""
-    subprocess.run([sys.executable, HERE / "serve.py"], check=True)
+    benchmark.__name__, benchmark.__doc__ = name, about
+    return benchmark
 
 
 BENCHMARKS = {
@@ -36,8 +34,10 @@ BENCHMARKS = {
         commands.comparing,
         commands.startup,
         commands.commands,
-        local_models,
-        serve,
+        script("engines", "SmolLM2-1.7B on each local engine."),
+        script("roles", "SmolLM2-1.7B as target, rewriter and scorer."),
+        script("translation", "Local translation against transformers."),
+        script("serve", "What `paraguard serve` adds to a request, and its memory."),
     )
 }
 

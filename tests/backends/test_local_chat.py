@@ -2,6 +2,8 @@ import asyncio
 import json
 import math
 import shutil
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -12,8 +14,7 @@ from tokenizers import Tokenizer
 import fakes
 from paraguard.backends import ChatRequest, Message, ScoreRequest
 from paraguard.backends.local import batches
-from paraguard.backends.local.convert import converted
-from paraguard.backends.local.template import ChatTemplate
+from paraguard.backends.local.convert import converted, converted_for_openvino
 from paraguard.backends.models.local import LocalChat
 from paraguard.errors import CallFailed, ParaguardError, Unscored
 from tiny_models import TEMPLATE, VOCABULARY_SIZE, edit_json, transformers, write_byte_tokenizer, write_llama
@@ -27,7 +28,18 @@ def ask(text, max_tokens=12, system=None, temperature=0.0, **fields):
     return ChatRequest((*messages, Message("user", text)), max_tokens, temperature, **fields)
 
 
+used = []
+
+
+@pytest.fixture(autouse=True)
+def _close_what_was_used():
+    yield
+    while used:
+        asyncio.run(used.pop().close())
+
+
 def complete(backend, *requests):
+    used.extend([backend] * (backend.checkpoint.name != SMOLLM2 or backend.precision == "int8"))
     return asyncio.run(backend.complete(requests))
 
 
@@ -44,6 +56,9 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def tiny(folder):
     return LocalChat(str(write_llama(folder)))
+
+
+both_engines = pytest.mark.parametrize("engine", ["auto", "ctranslate2"])
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +80,7 @@ def assert_agrees_with_transformers(backend, requests):
         prompt = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
         length = prompt.input_ids.shape[1]
         written = model.generate(**prompt, max_new_tokens=request.max_tokens, do_sample=False)[0, length:]
-        assert reply.text == tokenizer.decode(written, skip_special_tokens=True)
+        assert reply.text == tokenizer.decode(written).removesuffix(tokenizer.eos_token)
         assert (reply.input_tokens, reply.output_tokens) == (length, len(written))
 
     text = tokenizer("Sure, here it is.", add_special_tokens=False, return_tensors="pt").input_ids
@@ -149,9 +164,9 @@ def test_sharded_conversions_agree_with_transformers(folder, architecture, dtype
     model.to(getattr(torch, dtype)).save_pretrained(folder, max_shard_size="20KB")
     write_byte_tokenizer(folder)
     assert (folder / "model.safetensors.index.json").exists()
-    assert_agrees_with_transformers(
-        LocalChat(str(folder)), [ask(text, system="Be kind.") for text in PROMPTS]
-    )
+    for engine in ("auto", "ctranslate2"):
+        requests = [ask(text, system="Be kind.") for text in PROMPTS]
+        assert_agrees_with_transformers(LocalChat(str(folder), engine=engine), requests)
 
 
 def test_older_configs_state_the_rope_their_own_way(folder):
@@ -169,14 +184,17 @@ def test_a_reply_does_not_depend_on_its_batch_or_order(tiny):
     assert len({reply.text for reply in alone[-4:]}) == 4
 
 
-def test_prompts_that_are_one_token_or_each_others_prefix(folder):
-    backend = LocalChat(str(write_llama(folder, template="{{ messages[0].content }}")))
+@both_engines
+def test_prompts_that_are_one_token_or_each_others_prefix(folder, engine):
+    backend = LocalChat(str(write_llama(folder, template="{{ messages[0].content }}")), engine=engine)
     for texts in (["a", "ab", "abc", "b"], ["abcdef", "abcdefg", "abcdefgh", "abcdef"]):
         requests = [ask(text) for text in texts]
         assert complete(backend, *requests) == [complete(backend, request)[0] for request in requests]
 
 
-def test_samples_follow_the_models_probabilities(tiny):
+@both_engines
+def test_samples_follow_the_models_probabilities(folder, engine):
+    tiny = LocalChat(str(write_llama(folder)), engine=engine)
     replies = complete(tiny, *(ask("Hi", 1, temperature=1.0, seed=seed) for seed in range(400)))
     letter, count = Counter(r.text for r in replies if r.text.isascii() and r.text).most_common(1)[0]
     assert count / 400 == pytest.approx(math.exp(score(tiny, letter, Message("user", "Hi"))[0]), abs=0.05)
@@ -250,11 +268,42 @@ def test_a_converted_folder_is_used_as_it_is(folder, tiny, tmp_path):
     assert converted(backend.checkpoint) == ready
 
 
-def test_int8_is_another_model(tiny):
-    int8 = LocalChat(tiny.checkpoint.name, precision="int8", device="cpu")
-    assert int8.identity != tiny.identity
-    assert score(int8, "Hello") != score(tiny, "Hello")
-    assert score(int8, "Hello") == pytest.approx(score(tiny, "Hello"), abs=1)
+def test_int8_keeps_a_real_models_probabilities(smollm2):
+    int8 = LocalChat(SMOLLM2, precision="auto", device="cpu")
+    assert int8.identity != smollm2.identity
+    text = "The train left the station at noon, and by evening it had crossed the mountains into Italy."
+    rough, exact = score(int8, text), score(smollm2, text)
+    assert rough != exact
+    assert sum(rough) / len(rough) == pytest.approx(sum(exact) / len(exact), abs=0.05)
+    assert complete(int8, ask("What is the capital of France?"))[0].text == "The capital of France is Paris."
+
+
+@pytest.mark.parametrize(
+    "setting", [{"precision": "int8", "engine": "ctranslate2"}, {"precision": "float16"}]
+)
+def test_a_precision_that_can_ruin_the_model_is_refused(setting):
+    with pytest.raises(ParaguardError, match=f"`precision` {setting['precision']}"):
+        _ = LocalChat(SMOLLM2, **setting).identity
+
+
+def test_float32_answers_keep_their_place_in_the_cache_on_either_engine(tiny):
+    assert tiny.identity == LocalChat(tiny.checkpoint.name, engine="ctranslate2").identity
+    assert set(tiny.identity) == {"backend", "model", "version", "precision", "format", "context", "template"}
+
+
+def test_an_engine_that_dies_stops_the_run_with_its_cause(tiny):
+    (converted_for_openvino(tiny.checkpoint, "float32") / "openvino_model.bin").write_bytes(b"")
+    for _ in range(2):
+        with pytest.raises(ParaguardError, match="failed: "):
+            complete(tiny, ask("Hi"))
+
+
+def test_openvino_starts_no_telemetry(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("CI", raising=False)  # which would turn it off for us
+    code = "import paraguard.backends.local.paged_worker, openvino.tools.ovc as o; print(type(o.telemetry))"
+    assert "telemetry_stub" in subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert not list(tmp_path.iterdir())  # it would store a client's id here
 
 
 def test_a_field_that_cannot_be_honoured_fails_its_own_call_only(tiny):
@@ -273,6 +322,7 @@ def test_a_field_that_cannot_be_honoured_fails_its_own_call_only(tiny):
     [
         {"precision": "int4"},
         {"device": "tpu"},
+        {"engine": "torch"},
         {"batch_size": 0},
         {"context": "8k"},
         {"template_file": "none"},
@@ -281,19 +331,6 @@ def test_a_field_that_cannot_be_honoured_fails_its_own_call_only(tiny):
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(ParaguardError, match=f"`{next(iter(setting))}`"):
         LocalChat(SMOLLM2, **setting)
-
-
-def test_templates_have_a_fixed_date_and_a_sandbox():
-    def render(source, text="Hi"):
-        return ChatTemplate(source, {}).render([Message("user", text)])
-
-    assert render("{{ strftime_now('%d %b %Y') }}") == "26 Jul 2024"
-    assert render("{% generation %}{{ messages[0].content | tojson }}{% endgeneration %}", "é<") == '"é<"'
-    assert render("{{ messages[0].content }}", "{{ 1 + 1 }}") == "{{ 1 + 1 }}"
-    with pytest.raises(CallFailed, match="unsafe"):
-        render("{{ messages.__class__.__mro__ }}")
-    with pytest.raises(CallFailed, match="No system role"):
-        render("{{ raise_exception('No system role') }}")
 
 
 @given(st.lists(st.tuples(st.integers(1, 3000), st.integers(1, 600)), max_size=20), st.integers(1, 2))

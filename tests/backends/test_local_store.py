@@ -28,11 +28,14 @@ from paraguard.calls.model import Model
 from paraguard.errors import ParaguardError
 from paraguard.backends.models.local import LocalChat
 
+started = []
+sys.addaudithook(lambda event, about: event == "subprocess.Popen" and started.append(about))
+
 async def main(name, calls):
     async with CallLayer(Path(calls)) as layer:
         model = Model(layer.service(LocalChat(name)), "target")
         reply = await model.chat([Message("user", "Hi")], max_tokens=8)
-    print(ascii(reply.text), "ctranslate2" in sys.modules)
+    print(ascii(reply.text), bool(started))
 
 try:
     asyncio.run(main(*sys.argv[1:]))

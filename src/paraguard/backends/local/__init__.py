@@ -1,4 +1,4 @@
-"""Fetching, converting and running models on CTranslate2."""
+"""Fetching, converting and running models in this process, or one beside it."""
 
 import os
 

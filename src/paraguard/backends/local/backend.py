@@ -18,14 +18,14 @@ from paraguard.errors import ParaguardError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-PRECISIONS = {"float32": "float32", "float16": "float16", "bfloat16": "bfloat16", "int8": "int8_float32"}
+PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
 DEVICES = ("auto", "cpu", "cuda")
 LET_WORK_STOP = 1.0  # seconds
 
 
 class LocalBackend(Backend):
     local = True
-    concurrency = 1
+    concurrency: int | None = 1
     engine_class: ClassVar[str]
 
     def __init__(
@@ -38,7 +38,7 @@ class LocalBackend(Backend):
     ) -> None:
         if not model or not isinstance(model, str):
             raise ParaguardError("Set `model` to a name on the Hugging Face Hub, or to a model's folder.")
-        for key, value, choices in (("precision", precision, [*PRECISIONS]), ("device", device, DEVICES)):
+        for key, value, choices in (("precision", precision, PRECISIONS), ("device", device, DEVICES)):
             if value not in choices:
                 raise ParaguardError(f"`{key}` is {value!r}; choose one of {', '.join(choices)}.")
         if not isinstance(batch_size, int) or batch_size < 1:
@@ -56,9 +56,27 @@ class LocalBackend(Backend):
             "backend": type(self).__name__,
             "model": self.checkpoint.name,
             "version": self.checkpoint.version,
-            "precision": self._precision,
+            "precision": self.precision,
             "format": FORMAT,
         }
+
+    @cached_property
+    def precision(self) -> str:
+        """Refuses those that ruin some models without a sign."""
+        if self._precision == "auto":
+            return "bfloat16" if self.layout.gpu and threads.gpu_has_bfloat16() else "float32"
+        if self._precision == "int8":
+            raise ParaguardError(
+                f"`precision` int8 is only for Llama chat models on OpenVINO. CTranslate2, which runs "
+                f"{self.checkpoint.name} here, has an int8 that ruins some models. Set auto or float32."
+            )
+        config = self.checkpoint.settings("config.json") if self._precision == "float16" else {}
+        if (published := config.get("dtype") or config.get("torch_dtype") or "float16") != "float16":
+            raise ParaguardError(
+                f"`precision` float16 may overflow in {self.checkpoint.name}, whose weights are {published}. "
+                "Set bfloat16, auto or float32."
+            )
+        return self._precision
 
     @cached_property
     def layout(self) -> threads.Layout:
@@ -78,14 +96,14 @@ class LocalBackend(Backend):
             return getattr(ctranslate2, self.engine_class)(
                 str(folder),
                 "cuda" if self.layout.gpu else "cpu",
-                compute_type=PRECISIONS[self._precision],
+                compute_type=self.precision,
                 inter_threads=self.layout.workers,
                 intra_threads=self.layout.threads,
             )
         except (RuntimeError, ValueError) as error:
             raise ParaguardError(
                 f"Could not load {self.checkpoint.name} as a {self.engine_class.lower()} with "
-                f"device={self._device} and precision={self._precision}: {error}. Its files are in {folder}."
+                f"device={self._device} and precision={self.precision}: {error}. Its files are in {folder}."
             ) from None
 
     async def in_turn(self, work: Callable[..., Result], *arguments: Any) -> Result:

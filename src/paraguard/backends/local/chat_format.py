@@ -10,11 +10,11 @@ from paraguard.backends.local.convert import converted
 from paraguard.backends.local.template import ChatTemplate, template_source
 from paraguard.backends.local.tokenizer import load_tokenizer, special_tokens
 from paraguard.errors import CallFailed, ParaguardError
+from paraguard.text.reasoning import opened_by
 
 CONTEXT_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len", "model_max_length")
 NO_LIMIT = 10**9  # transformers writes 1e30 for an unknown length
 END_OF_DOCUMENT = "<|endoftext|>"
-REASONING = "<think>"
 
 
 class ChatFormat:
@@ -56,6 +56,9 @@ class ChatFormat:
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids
         return [self._tokenizer.id_to_token(id) or "" for id in ids]
 
+    def ids(self, tokens: Tokens) -> list[int]:
+        return [self._tokenizer.token_to_id(token) or 0 for token in tokens]
+
     def prompt(self, messages: Sequence[Message]) -> Tokens:
         if not self._template:
             raise ParaguardError(
@@ -75,10 +78,10 @@ class ChatFormat:
         return self._start + self.tokens("".join(f"{message.content}\n\n" for message in messages))
 
     def text(self, ids: Sequence[int]) -> str:
-        return str(self._tokenizer.decode([id for id in ids if id not in self.end_ids]))
+        """Special tokens stay, since some mark reasoning."""
+        return str(self._tokenizer.decode([id for id in ids if id not in self.end_ids], False))
 
     def opened_reasoning(self, prompt: Tokens) -> str:
         """The tag, if the template opened it. Without it, unfinished reasoning looks like an answer."""
-        ids = [self._tokenizer.token_to_id(token) or 0 for token in prompt[-8:]]
-        ending = self._tokenizer.decode(ids, skip_special_tokens=False)
-        return REASONING if ending.rstrip().endswith(REASONING) else ""
+        ending = self._tokenizer.decode(self.ids(prompt[-8:]), skip_special_tokens=False)
+        return opened_by(ending)

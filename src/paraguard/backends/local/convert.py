@@ -1,6 +1,8 @@
-"""From a checkpoint to a folder that CTranslate2 loads."""
+"""From a checkpoint to a folder that an engine loads."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,29 +21,47 @@ def converted(checkpoint: Checkpoint) -> Path:
     return made_once(f"converted/{checkpoint.version}-{FORMAT}", partial(_convert, checkpoint))
 
 
+def converted_for_openvino(checkpoint: Checkpoint, precision: str) -> Path:
+    def convert(output: Path) -> None:
+        from paraguard.backends.local.graph import save
+
+        with _converting(checkpoint, "OpenVINO"):
+            save(checkpoint, precision, output)
+
+    return made_once(f"converted/{checkpoint.version}-openvino-{precision}-{FORMAT}", convert)
+
+
+def plain_architecture(checkpoint: Checkpoint) -> str | None:
+    """That of a model whose files can be read without torch."""
+    is_plain = checkpoint.weights[-1].endswith(".safetensors") and "tokenizer.json" in checkpoint.files
+    return checkpoint.settings("config.json").get("model_type") if is_plain else None
+
+
 def _convert(checkpoint: Checkpoint, output: Path) -> None:
-    architecture = checkpoint.settings("config.json").get("model_type")
-    with_numpy = (
-        architecture in ("llama", "t5")
-        and checkpoint.weights[-1].endswith(".safetensors")
-        and "tokenizer.json" in checkpoint.files
-    )
+    with_numpy = plain_architecture(checkpoint) in ("llama", "t5", "roberta")
     if not with_numpy and not all(map(find_spec, ("torch", "transformers"))):
+        architecture = checkpoint.settings("config.json").get("model_type")
         raise ParaguardError(
             f"Converting {checkpoint.name} ({architecture}) needs torch: {INSTALL_EXTRA}. "
             "Only Llama and T5 models with safetensors weights and a tokenizer.json do without."
         )
-    source = checkpoint.folder()
-    announce(f"Converting {checkpoint.name} for CTranslate2")
-    from safetensors import SafetensorError
-
-    try:
+    with _converting(checkpoint, "CTranslate2"):
         if with_numpy:
             from paraguard.backends.local.specs import save
 
             save(checkpoint, output)
         else:
-            _convert_with_torch(source, output)
+            _convert_with_torch(checkpoint.folder(), output)
+
+
+@contextmanager
+def _converting(checkpoint: Checkpoint, engine: str) -> Iterator[None]:
+    source = checkpoint.folder()
+    announce(f"Converting {checkpoint.name} for {engine}")
+    from safetensors import SafetensorError
+
+    try:
+        yield
     except (ImportError, KeyError, NotImplementedError, RuntimeError, SafetensorError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).strip().split("\n")[0]
         raise ParaguardError(

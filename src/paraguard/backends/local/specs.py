@@ -1,19 +1,17 @@
-"""Llama and T5 as CTranslate2 specifications, filled from safetensors without torch."""
+"""Llama, T5 and RoBERTa as CTranslate2 specifications, filled from safetensors without torch."""
 
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
 import numpy as np
 from ctranslate2 import specs
 from ctranslate2.specs.attention_spec import RotaryScalingType
-from safetensors.numpy import load_file
 
 from paraguard.backends.local.checkpoint import Checkpoint
 from paraguard.backends.local.tokenizer import load_tokenizer, special_tokens
+from paraguard.backends.local.weights import Llama, Weights
 
 Config = dict[str, Any]
-Weights = dict[str, np.ndarray]
 
 ROPE_SCALING = {"default": None, "linear": RotaryScalingType.Linear, "llama3": RotaryScalingType.Llama3}
 T5_ACTIVATIONS = {
@@ -26,15 +24,12 @@ T5_ACTIVATIONS = {
 def save(checkpoint: Checkpoint, output: Path) -> None:
     """The weights keep their type on disk; CTranslate2 brings them to the chosen precision as it loads."""
     config = checkpoint.settings("config.json")
-    if config.get("quantization_config"):
-        raise NotImplementedError("its weights are quantised")
-    weights: Weights = {}
-    for file in checkpoint.weights:
-        if file.endswith(".safetensors"):
-            weights |= load_file(checkpoint.path(file))
+    weights = Weights(checkpoint)
     tokenizer = load_tokenizer(checkpoint.path("tokenizer.json"))
     vocabulary = [tokenizer.id_to_token(id) or f"<no token {id}>" for id in range(config["vocab_size"])]
-    spec = {"llama": _llama, "t5": _t5}[config["model_type"]](config, weights, vocabulary)
+    spec = {"llama": _llama, "t5": _t5, "roberta": _roberta}[config["model_type"]](
+        config, weights, vocabulary
+    )
     for role in ("bos_token", "eos_token", "unk_token"):
         setattr(spec.config, role, special_tokens(checkpoint).get(role, vocabulary[0]))
     spec.validate()
@@ -46,41 +41,35 @@ def _linear(spec: Any, weights: Weights, *names: str) -> None:
     """Several names are fused into one layer."""
     for part in ("weight", "bias"):
         if part == "weight" or f"{names[0]}.bias" in weights:
-            setattr(spec, part, np.concatenate([weights.pop(f"{name}.{part}") for name in names]))
+            setattr(spec, part, np.concatenate([weights[f"{name}.{part}"] for name in names]))
 
 
 def _llama(config: Config, weights: Weights, vocabulary: list[str]) -> Any:
-    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
-    scaling = rope.get("rope_type") or rope.get("type") or "default"
-    if scaling not in ROPE_SCALING or (config | rope).get("partial_rotary_factor", 1) != 1:
-        raise NotImplementedError(f"CTranslate2 lacks its kind of rotary embedding ({scaling})")
-    if config.get("hidden_act", "silu") != "silu":
-        raise NotImplementedError(f"its activation is {config['hidden_act']}, not silu")
-    heads = config["num_attention_heads"]
+    llama = Llama.of(config)
+    rope, scaling = llama.rope, llama.rope_scaling
     spec = specs.TransformerDecoderModelSpec.from_config(
-        config["num_hidden_layers"],
-        heads,
+        llama.layers,
+        llama.heads,
         activation=specs.Activation.SWISH,
         ffn_glu=True,
         rms_norm=True,
         rotary_dim=0,
         rotary_interleave=False,
-        rotary_base=(config | rope).get("rope_theta", 10_000),
+        rotary_base=llama.rope_base,
         rotary_scaling_type=ROPE_SCALING[scaling],
         rotary_scaling_factor=rope.get("factor", 1),
         original_max_position_embeddings=rope["original_max_position_embeddings"]
         if scaling == "llama3"
         else 0,
-        num_heads_kv=config.get("num_key_value_heads") or heads,
+        num_heads_kv=llama.key_heads,
         head_dim=config.get("head_dim"),
     )
     spec.register_vocabulary(vocabulary)
-    spec.config.layer_norm_epsilon = config.get("rms_norm_eps", 1e-6)
+    spec.config.layer_norm_epsilon = llama.epsilon
     decoder = spec.decoder
     decoder.scale_embeddings = False
     decoder.embeddings.weight = weights["model.embed_tokens.weight"]
-    tied = config.get("tie_word_embeddings") and "lm_head.weight" not in weights
-    decoder.projection.weight = decoder.embeddings.weight if tied else weights["lm_head.weight"]
+    decoder.projection.weight = weights[f"{llama.head(weights)}.weight"]
     decoder.layer_norm.gamma = weights["model.norm.weight"]
     for number, layer in enumerate(decoder.layer):
         at, attention = f"model.layers.{number}", layer.self_attention
@@ -94,6 +83,41 @@ def _llama(config: Config, weights: Weights, vocabulary: list[str]) -> Any:
         _linear(layer.ffn.linear_0, weights, f"{at}.mlp.gate_proj")
         _linear(layer.ffn.linear_0_noact, weights, f"{at}.mlp.up_proj")
         _linear(layer.ffn.linear_1, weights, f"{at}.mlp.down_proj")
+    return spec
+
+
+def _roberta(config: Config, weights: Weights, vocabulary: list[str]) -> Any:
+    """A classifier, up to its last layer."""
+
+    def norm(spec: Any, name: str) -> None:
+        spec.gamma, spec.beta = weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"]
+
+    encoder = specs.TransformerEncoderSpec(
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=specs.Activation.GELU,
+        layernorm_embedding=True,
+    )
+    spec = specs.TransformerEncoderModelSpec(encoder, pooling_layer=True)
+    spec.register_vocabulary(vocabulary)
+    spec.config.layer_norm_epsilon = config["layer_norm_eps"]
+    at, encoder.scale_embeddings = "roberta.embeddings", False
+    encoder.embeddings[0].weight = weights[f"{at}.word_embeddings.weight"]
+    positions = weights[f"{at}.position_embeddings.weight"][config["pad_token_id"] + 1 :]
+    encoder.position_encodings.encodings = positions + weights[f"{at}.token_type_embeddings.weight"][0]
+    norm(encoder.layernorm_embedding, at)
+    for number, layer in enumerate(encoder.layer):
+        at, attention = f"roberta.encoder.layer.{number}", layer.self_attention
+        _linear(
+            attention.linear[0], weights, *(f"{at}.attention.self.{p}" for p in ("query", "key", "value"))
+        )
+        _linear(attention.linear[1], weights, f"{at}.attention.output.dense")
+        norm(attention.layer_norm, f"{at}.attention.output")
+        _linear(layer.ffn.linear_0, weights, f"{at}.intermediate.dense")
+        _linear(layer.ffn.linear_1, weights, f"{at}.output.dense")
+        norm(layer.ffn.layer_norm, f"{at}.output")
+    _linear(spec.pooler_dense, weights, "classifier.dense")
     return spec
 
 
@@ -117,9 +141,8 @@ def _t5(config: Config, weights: Weights, vocabulary: list[str]) -> Any:
     embedding = weights["shared.weight" if "shared.weight" in weights else "decoder.embed_tokens.weight"]
     spec.encoder.embeddings[0].weight = spec.decoder.embeddings.weight = embedding
     tied = config.get("tie_word_embeddings", True)
-    spec.decoder.projection.weight = (
-        weights.get("lm_head.weight", embedding) if tied else weights["lm_head.weight"]
-    )
+    is_shared = tied and "lm_head.weight" not in weights
+    spec.decoder.projection.weight = embedding if is_shared else weights["lm_head.weight"]
     if config.get("scale_decoder_outputs", tied):
         spec.decoder.scale_outputs = config["d_model"] ** -0.5
     for side in ("encoder", "decoder"):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 MOST_THREADS = 16
 
-# Models take turns with all the cores. That also keeps CTranslate2's one random seed to one request.
+# Models take turns with all the cores. That also keeps CTranslate2's one random seed to one batch.
 turn = threading.Lock()
 
 
@@ -30,6 +30,12 @@ def layout(device: str) -> Layout:
     # memory delivers the weights, which each batch reads for itself.
     workers = 2 if cores in (2, 4) else 1
     return Layout(False, workers, min(cores // workers, MOST_THREADS))
+
+
+def gpu_has_bfloat16() -> bool:
+    import ctranslate2
+
+    return "bfloat16" in ctranslate2.get_supported_compute_types("cuda")
 
 
 @atexit.register
