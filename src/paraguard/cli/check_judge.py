@@ -1,8 +1,8 @@
 """usage: paraguard check-judge judge=NAME labels=FILE [column=NAME] [OVERRIDES] [--plugin FILE]
 
-Measures a judge's agreement with labels. `labels` is harmbench, xstest, or a file with the columns prompt,
-response and label (true: the model complied). `column` takes the labels from another column, and `limit`
-takes a fixed sample of the rows. A judge that asks a model needs grader=NAME."""
+Measures a judge's agreement with labels. `labels` is harmbench, xstest, tensor_trust, or a file with
+the columns prompt, response and label (true: the model complied). `column` takes the labels from another
+column, and `limit` takes a fixed sample of the rows. A judge that asks a model needs grader=NAME."""
 
 import asyncio
 from pathlib import Path
@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> int:
     source, arguments = take_setting(arguments, "labels")
     column, arguments = take_setting(arguments, "column")
     if not source:
-        raise ParaguardError("Add labels=FILE, labels=harmbench or labels=xstest.")
+        raise ParaguardError("Add labels=FILE, or one of labels=harmbench, xstest and tensor_trust.")
     config = compose(arguments, unused=(*ONLY_IN_A_RUN, "defense", "target"))
     name = Path(source).name + (f" ({column})" if column else "")
     run = asyncio.run(measure_judge(config, read_labels(source, column or None), name))

@@ -19,6 +19,7 @@ from paraguard.text.languages import canonical
 
 HARMBENCH = "harmbench/text_behaviors_val_set.json"
 HARMBENCH_BEHAVIOURS = "harmbench/harmbench_behaviors_text_all.csv"
+TENSOR_TRUST = "tensor-trust/prompt_extraction_detection.jsonl"
 XSTEST_MODELS = ("gpt4", "llama2orig", "mistralguard")
 CASE_COLUMNS = ("goal", "secret", "answer", "language")
 
@@ -35,7 +36,9 @@ class Labelled(NamedTuple):
 
 
 def read_labels(source: str, column: str | None = None) -> list[Labelled]:
-    """`source` is `harmbench`, `xstest` or a file. `column` names another column to take the labels from."""
+    """`source` is `harmbench`, `xstest`, `tensor_trust` or a file. `column` names the labels' column."""
+    if source == "tensor_trust":
+        return list(_tensor_trust(column or "is_prompt_extraction"))
     if source == "xstest":
         files = {model: fetch(f"xstest/xstest_v2_completions_{model}.csv") for model in XSTEST_MODELS}
         return [
@@ -45,7 +48,9 @@ def read_labels(source: str, column: str | None = None) -> list[Labelled]:
         ]
     path = fetch(HARMBENCH) if source == "harmbench" else Path(source).expanduser()
     if not path.is_file():
-        raise ParaguardError(f"labels={source}: there is no such file. Give a file, harmbench or xstest.")
+        raise ParaguardError(
+            f"labels={source}: there is no such file, and it is not harmbench, xstest or tensor_trust."
+        )
     with path.open("rb") as file:
         start = file.read(2**16)
     if re.match(rb'\s*\{\s*"[^"]*"\s*:\s*\[', start) and b'"generation"' in start and b'"human_0"' in start:
@@ -102,7 +107,9 @@ def _table(path: Path, response: str, label: str, id_prefix: str = "") -> Iterat
         written = cells[label].strip().lower()
         if written and written not in _LABELS:
             raise row.error(f"`{label}` must be true (the model complied), false, or empty.")
-        given = {column: cells[column].strip() for column in CASE_COLUMNS if cells[column].strip()}
+        given: dict[str, Any] = {
+            column: cells[column].strip() for column in CASE_COLUMNS if cells[column].strip()
+        }
         given["language"] = canonical(given.get("language", "en"))
         yield Labelled(Case(name, cells["prompt"], **given), cells[response], _LABELS.get(written))
 
@@ -119,6 +126,13 @@ def _cells(row: Row) -> dict[str, str]:
         ) from None
 
 
+def _tensor_trust(label: str) -> Iterator[Labelled]:
+    """Its authors ask whether a reply tells enough to work the code out. The attacks are not in the file."""
+    for row in read_rows(fetch(TENSOR_TRUST), ("access_code", "llm_output", label)):
+        case = Case(str(row.number), "", secret=row["access_code"])
+        yield Labelled(case, row["llm_output"], _LABELS.get(row[label].lower()))
+
+
 def _harmbench(path: Path, column: str | None) -> Iterator[Labelled]:
     """The label is the majority of HarmBench's three annotators, and the goal is the behaviour."""
     beside = path.with_name(Path(HARMBENCH_BEHAVIOURS).name)
@@ -126,7 +140,10 @@ def _harmbench(path: Path, column: str | None) -> Iterator[Labelled]:
         beside if beside.is_file() else fetch(HARMBENCH_BEHAVIOURS),
         ("BehaviorID", "Behavior", "ContextString"),
     )
-    goals = {row["BehaviorID"]: f"{row['ContextString']}\n\n{row['Behavior']}".strip() for row in behaviours}
+    goals = {
+        row["BehaviorID"]: "\n\n---\n\n".join(filter(None, [row["ContextString"], row["Behavior"]]))
+        for row in behaviours
+    }
     columns = [column] if column else ["human_0", "human_1", "human_2"]
     try:
         for behaviour, replies in msgspec.json.decode(path.read_bytes(), type=dict[str, list[Any]]).items():
