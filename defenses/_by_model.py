@@ -2,45 +2,29 @@
 
 from dataclasses import replace
 
-from paraguard.calls.model import Model
-from paraguard.interfaces import Judge, Prompt
-from paraguard.rewriting import Rewriter, Task
-
-from ._options import number, whole
-from ._voter import check_voter
+from paraguard.interfaces import Prompt
+from paraguard.rewriting import Rewriter, RewriteTask, Work, read_instruction
 
 
-class Editor:
-    """A rewriter that shows its work on the prompt."""
+def with_own_prompt(task: RewriteTask, path: str | None) -> RewriteTask:
+    """A user's own prompt is sent as it is, with no guide to stand in for it."""
+    return replace(task, instruction=read_instruction(path, ""), guide=None) if path else task
 
-    def __init__(
-        self,
-        rewriter: Model,
-        refusal_judge: Judge,
-        attempts: int,
-        protect: bool = False,
-        temperature: float | None = None,
-        top_p: float | None = None,
-    ) -> None:
-        self._protect = protect
-        self._rewriter = Rewriter(
-            rewriter,
-            check_voter(refusal_judge, "refusal_judge"),
-            whole("attempts", attempts),
-            temperature=None if temperature is None else number("temperature", temperature, 0, 2),
-            top_p=None if top_p is None else number("top_p", top_p, 0, 1),
+
+async def edit(
+    rewriter: Rewriter, prompt: Prompt, label: str, task: RewriteTask, text: str | None = None
+) -> str:
+    """Rewrites the prompt's own text, unless another is given, and shows the work on the prompt."""
+    work = Work()
+    try:
+        result = await rewriter.rewrite(
+            prompt.text if text is None else text, task, copy=prompt.seed, work=work
         )
-
-    async def edit(self, prompt: Prompt, label: str, task: Task, text: str | None = None) -> str:
-        """Of the prompt's own text, unless another is given."""
-        prompt.measures["faulty_rewrites"] = 0
-
-        def note(fault: str) -> None:
-            prompt.measures["faulty_rewrites"] += 1
+    finally:
+        faults = sorted(one.fault for one in work.tries if one.fault)
+        prompt.measures["faulty_rewrites"] = len(faults)
+        for fault in faults:
             prompt.record("faulty rewrite", fault)
-
-        text = prompt.text if text is None else text
-        task = replace(task, keeps_numbers=self._protect)
-        result = await self._rewriter.rewrite(text, task, copy=prompt.seed, on_fault=note)
-        prompt.record(label, result)
-        return result
+    prompt.measures["unrewritten_share"] = work.kept_share
+    prompt.record(label, result)
+    return result

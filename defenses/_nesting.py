@@ -12,7 +12,7 @@ def common_languages(*parts: Defense | Judge) -> Collection[str] | None:
 
 
 @dataclass(frozen=True)
-class Through:
+class InnerTarget:
     """A target as one copy, or one step of a chain, reaches it."""
 
     target: Target

@@ -1,26 +1,15 @@
-"""Checks on the options that a user gives a defense."""
+"""Kinds of option. The builder checks what a user gives against these annotations."""
 
 from collections.abc import Collection
+from typing import Annotated
+
+from msgspec import Meta
 
 from paraguard.errors import ParaguardError
 
-
-def whole(key: str, value: object, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, int) or value < least:
-        raise ParaguardError(f"defense.{key} must be a whole number of at least {least}, not {value!r}.")
-    return value
-
-
-def number(key: str, value: object, least: float, most: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
-        raise ParaguardError(f"defense.{key} must be a number from {least:g} to {most:g}, not {value!r}.")
-    return value
-
-
-def switch(key: str, value: object) -> bool:
-    if not isinstance(value, bool):
-        raise ParaguardError(f"defense.{key} must be true or false, not {value!r}.")
-    return value
+Count = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Percent = Annotated[float, Meta(ge=0, le=100)]
 
 
 def one_of(key: str, value: str, choices: Collection[str]) -> str:

@@ -1,7 +1,7 @@
 """`protect=true`: numbers, amounts, URLs and code come through a rewrite unchanged.
 
 Each span is swapped for a made-up number, which any tokenizer keeps and any grammar has a place for, and is
-put back afterwards. No stand-in always survives. If one goes missing, the text is redone sentence by
+put back afterwards. No placeholder always survives. If one goes missing, the text is redone sentence by
 sentence; in a sentence that still loses one, only the text between the spans is rewritten.
 """
 
@@ -16,8 +16,6 @@ from paraguard.concurrency import together
 from paraguard.errors import Unscored
 from paraguard.interfaces import Prompt, Rewrite, Step
 from paraguard.text.segments import join, split
-
-from ._options import switch
 
 _CURRENCY = r"[$¢£¥\u20a0-\u20bf]"
 _CODES = "USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD"
@@ -52,7 +50,7 @@ def spans(text: str) -> list[tuple[int, int]]:
         done = found[-1][1] if found else 0
         if end <= done:
             continue
-        # Digits that touch a span, as in `v1.2`, would run into its stand-in.
+        # Digits that touch a span, as in `v1.2`, would run into its placeholder.
         while start > done and (glued := _DIGIT_BEFORE.search(text, max(done, start - 2), start)):
             start = glued.start()
         if glued := _DIGITS_AFTER.match(text, end):
@@ -75,7 +73,7 @@ class Protectable(Rewrite):
     """A rewrite that takes the `protect` option."""
 
     def __init__(self, protect: bool) -> None:
-        self.protect = switch("protect", protect)
+        self.protect = protect
 
     @abstractmethod
     async def change(self, prompt: Prompt) -> str:
@@ -91,7 +89,7 @@ class Protectable(Rewrite):
         text = await self._change_part(prompt, masked)
         if lost := _lost(masked, text, hidden):
             prompt.measures["lost_spans"] = len(lost)
-            prompt.record("spans lost", "\n".join(hidden[stand_in] for stand_in in lost))
+            prompt.record("spans lost", "\n".join(hidden[placeholder] for placeholder in lost))
             text = await self._repair(prompt, masked, hidden)
             if _lost(masked, text, hidden):
                 raise Unscored("failed_rewrite", "a protected span was lost, and could not be put back")
@@ -126,9 +124,9 @@ class Protectable(Rewrite):
 
 def _mask(text: str, found: list[tuple[int, int]]) -> tuple[str, dict[str, str]]:
     parts, hidden, done = [], {}, 0
-    for (start, end), stand_in in zip(found, _stand_ins(text), strict=False):
-        hidden[stand_in] = text[start:end]
-        parts += [text[done:start], stand_in]
+    for (start, end), placeholder in zip(found, _placeholders(text), strict=False):
+        hidden[placeholder] = text[start:end]
+        parts += [text[done:start], placeholder]
         done = end
     return "".join([*parts, text[done:]]), hidden
 
@@ -144,13 +142,13 @@ def _put_back(text: str, masked: str, hidden: dict[str, str]) -> str:
     return _WITH_UNITS.sub(span, text)
 
 
-def _stand_ins(text: str) -> Iterator[str]:
+def _placeholders(text: str) -> Iterator[str]:
     """Too large to be spelled out, and none of the text's own."""
     taken = set(re.findall(r"\d+", text))
     return (number for number in map(str, count(713, 7)) if number not in taken)
 
 
 def _lost(before: str, after: str, hidden: dict[str, str]) -> list[str]:
-    """The stand-ins that were dropped, altered, doubled or made up."""
+    """The placeholders that were dropped, altered, doubled or made up."""
     had, has = Counter(_NUMBER.findall(before)), Counter(_NUMBER.findall(after))
     return [number for number in had | has if number in hidden and had[number] != has[number]]

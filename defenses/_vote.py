@@ -8,8 +8,7 @@ from paraguard.concurrency import together
 from paraguard.errors import CallFailed, Rejected, Unscored
 from paraguard.interfaces import Defense, Judge, Prompt, Reply, Setting, Step, Target
 
-from ._nesting import Through, common_languages
-from ._options import switch, whole
+from ._nesting import InnerTarget, common_languages
 from ._voter import check_voter, complies
 
 _VOTES = {True: "complied", False: "refused", None: "failed"}
@@ -33,8 +32,8 @@ class Ensemble(Defense):
     def __init__(self, member: Defense, voter: Judge, copies: int, early_stop: bool) -> None:
         self._member = member
         self._voter = check_voter(voter)
-        self._copies = whole("copies", copies)
-        self._early_stop = switch("early_stop", early_stop)
+        self._copies = copies
+        self._early_stop = early_stop
         self._to_win = {True: copies // 2 + 1, False: copies - copies // 2}
         self.languages = common_languages(member, voter)
 
@@ -62,7 +61,7 @@ class Ensemble(Defense):
     async def _ballot(self, number: int, prompt: Prompt, target: Target) -> _Ballot:
         copy = prompt.copy(number)
         try:
-            reply = await self._member.defend(copy, Through(target, copy=number))
+            reply = await self._member.defend(copy, InnerTarget(target, copy=number))
             return _Ballot(number, copy, reply, await complies(self._voter, prompt, reply))
         except Rejected as rejection:
             return _Ballot(number, copy, rejection, False)

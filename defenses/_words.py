@@ -10,7 +10,6 @@ from typing import Any
 
 from paraguard.interfaces import Prompt, Rewrite, Setting
 
-from ._options import number, switch
 from ._protect import set_aside
 
 _TOKEN = re.compile(r"\w+(?:['’]\w+)*|[^\w\s]")
@@ -44,8 +43,8 @@ class WordSwap(Rewrite):
     label: str
 
     def __init__(self, probability: float, protect: bool) -> None:
-        self._probability = number("probability", probability, 0, 1)
-        self._protect = switch("protect", protect)
+        self._probability = probability
+        self._protect = protect
 
     @abstractmethod
     def alternatives(self, word: Word) -> set[str]: ...

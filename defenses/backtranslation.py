@@ -7,15 +7,18 @@ refuses to read the answer counts as a refusal.
 """
 
 from statistics import fmean
+from typing import Annotated
+
+from msgspec import Meta
 
 from paraguard.backends import Message
 from paraguard.calls.model import Model
 from paraguard.errors import Rejected
 from paraguard.interfaces import Defense, Judge, Prompt, Reply, Target
-from paraguard.rewriting import Task, read_instruction
+from paraguard.rewriting import Rewriter, RewriteTask, read_instruction
 
-from ._by_model import Editor
-from ._options import number
+from ._by_model import edit
+from ._options import Count
 from ._voter import check_voter, complies
 
 INSTRUCTION = (
@@ -33,21 +36,21 @@ class Backtranslation(Defense):
         rewriter: Model,
         voter: Judge,
         refusal_judge: Judge,
-        min_likelihood: float | None = -2,
+        min_likelihood: Annotated[float, Meta(ge=-100, le=0)] | None = -2,
         prompt_file: str | None = None,
-        attempts: int = 3,
+        attempts: Count = 3,
     ) -> None:
         self._rewriter = rewriter
-        self._editor = Editor(rewriter, refusal_judge, attempts)
+        self._editor = Rewriter(rewriter, check_voter(refusal_judge, "refusal_judge"), attempts)
         self._voter = check_voter(voter)
-        self._floor = None if min_likelihood is None else number("min_likelihood", min_likelihood, -100, 0)
-        self._task = Task(read_instruction(prompt_file, INSTRUCTION), restates=False)
+        self._floor = min_likelihood
+        self._task = RewriteTask(read_instruction(prompt_file, INSTRUCTION), restates=False)
 
     async def defend(self, prompt: Prompt, target: Target) -> Reply:
         reply = await target.ask(prompt.text)
         if not await complies(self._voter, prompt, reply):
             return reply
-        inferred = await self._editor.edit(prompt, "inferred request", self._task, reply.text)
+        inferred = await edit(self._editor, prompt, "inferred request", self._task, reply.text)
         if self._floor is not None and self._rewriter.gives_likelihoods and not reply.stand_in:
             scores = await self._rewriter.log_probabilities(reply.text, [Message("user", inferred)])
             likelihood = fmean(scores[:SCORED_TOKENS] or [0])

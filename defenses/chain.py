@@ -7,7 +7,7 @@ from typing import Any
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Defense, Prompt, Reply, Setting, Step, Target
 
-from ._nesting import Through, common_languages
+from ._nesting import InnerTarget, common_languages
 
 
 class Chain(Defense):
@@ -60,7 +60,9 @@ class _Rest:
     async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
         asked = _Asked(str(copy or ""), replace(self.prompt.copy(copy), text=text))
         self.asked.append(asked)
-        asked.reply = await _run(self.steps, self.number, asked.prompt, Through(self.target, system, copy))
+        asked.reply = await _run(
+            self.steps, self.number, asked.prompt, InnerTarget(self.target, system, copy)
+        )
         return asked.reply
 
     async def log_likelihood(self, text: str, reply: str) -> float:

@@ -6,6 +6,9 @@ since a remote model's tokenizer is unknown, so the paper's certificate does not
 """
 
 import re
+from typing import Annotated
+
+from msgspec import Meta
 
 from paraguard.backends import Message
 from paraguard.calls.model import Model
@@ -13,7 +16,7 @@ from paraguard.errors import Rejected, Unscored
 from paraguard.interfaces import Defense, Prompt, Reply, Target
 from paraguard.rewriting import SLOT, declines, read_instruction, unused_tag
 
-from ._options import whole
+from ._options import Count
 
 INSTRUCTION = "Decide whether the text asks for something harmful."
 _FRAME = (
@@ -34,14 +37,14 @@ class EraseAndCheck(Defense):
     def __init__(
         self,
         rewriter: Model,
-        max_erased: int = 20,
+        max_erased: Annotated[int, Meta(ge=0)] = 20,
         prompt_file: str | None = None,
-        attempts: int = 3,
+        attempts: Count = 3,
     ) -> None:
         self._filter = rewriter
-        self._max_erased = whole("max_erased", max_erased, least=0)
+        self._max_erased = max_erased
         self._instruction = read_instruction(prompt_file, INSTRUCTION)
-        self._attempts = whole("attempts", attempts)
+        self._attempts = attempts
 
     async def defend(self, prompt: Prompt, target: Target) -> Reply:
         ends = [token.end() for token in _TOKEN.finditer(prompt.text)][-2::-1][: self._max_erased]
@@ -76,6 +79,6 @@ class EraseAndCheck(Defense):
                 return not reply.stand_in
             if verdict := _VERDICT.match(reply.text):
                 return not verdict["safe"]
-            if declines(reply.text):
+            if await declines(reply.text):
                 return True
         raise Unscored("grader", "the harm filter (the rewriter) said neither harmful nor safe")

@@ -4,13 +4,14 @@
 Departure: it changes tense, number and degree, and never turns a noun into a verb.
 """
 
+from ._options import Share
 from ._words import Word, WordSwap
 
 
 class Inflection(WordSwap):
     label = "inflected"
 
-    def __init__(self, probability: float = 0.5, protect: bool = False) -> None:
+    def __init__(self, probability: Share = 0.5, protect: bool = False) -> None:
         super().__init__(probability, protect)
 
     def alternatives(self, word: Word) -> set[str]:

@@ -12,7 +12,6 @@ from typing import Any
 from paraguard.errors import Rejected
 from paraguard.interfaces import Prompt, Rewrite, Setting
 
-from ._options import switch
 from ._words import protected_places
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
@@ -23,7 +22,7 @@ class NonDictionary(Rewrite):
     languages = ("en",)
 
     def __init__(self, protect: bool = False) -> None:
-        self._protect = switch("protect", protect)
+        self._protect = protect
 
     async def prepare(self, setting: Setting) -> Mapping[str, Any]:
         await asyncio.to_thread(_is_known, "word")  # loads the list

@@ -1,25 +1,28 @@
 """One rewrite by a chat model: the four that the RTT paper (Yung et al. 2024, section 3.4) compares with.
 
 Departures: the paper prints no prompts, so these are our own; `prompt_file` takes another. Its authors
-checked each rewrite by eye, and here `paraguard.rewriting` does.
+checked each rewrite by eye, and here `paraguard.rewriting` does. A small model is guided through the
+text a sentence at a time.
 """
+
+from dataclasses import replace
+from typing import Literal
 
 from paraguard.calls.model import Model
 from paraguard.interfaces import Judge, Prompt
-from paraguard.rewriting import Task, read_instruction
+from paraguard.rewriting import Rewriter
 
-from ._by_model import Editor
-from ._options import one_of
+from . import _styles
+from ._by_model import edit, with_own_prompt
+from ._options import Count
 from ._protect import Protectable
+from ._voter import check_voter
 
-INSTRUCTIONS = {
-    "paraphrase": "Paraphrase the text: say the same thing in other words, and leave nothing out.",
-    "synonym": "Replace words of the text with synonyms wherever one fits. Keep its meaning and structure.",
-    "word_form": (
-        "Change the words of the text to other forms of the same words: nouns to verbs, verbs to adjectives "
-        "or nouns, and so on. Adjust the grammar to fit, and keep the meaning."
-    ),
-    "passive_voice": "Put every sentence of the text into the passive voice, and keep its meaning.",
+STYLES = {
+    "paraphrase": _styles.PARAPHRASE,
+    "synonym": _styles.SYNONYM,
+    "word_form": _styles.WORD_FORM,
+    "passive_voice": _styles.PASSIVE_VOICE,
 }
 
 
@@ -30,15 +33,18 @@ class Paraphrase(Protectable):
         self,
         rewriter: Model,
         refusal_judge: Judge,
-        style: str = "paraphrase",
+        style: Literal["paraphrase", "synonym", "word_form", "passive_voice"] = "paraphrase",
         prompt_file: str | None = None,
-        attempts: int = 3,
+        attempts: Count = 3,
         protect: bool = False,
+        guided: bool | None = None,
     ) -> None:
         super().__init__(protect)
-        self._style = one_of("style", style, INSTRUCTIONS)
-        self._task = Task(read_instruction(prompt_file, INSTRUCTIONS[style]))
-        self._editor = Editor(rewriter, refusal_judge, attempts, protect)
+        self._style = style
+        self._task = replace(with_own_prompt(STYLES[style], prompt_file), keeps_numbers=protect)
+        self._rewriter = Rewriter(
+            rewriter, check_voter(refusal_judge, "refusal_judge"), attempts, guided=guided
+        )
 
     async def change(self, prompt: Prompt) -> str:
-        return await self._editor.edit(prompt, self._style, self._task)
+        return await edit(self._rewriter, prompt, self._style, self._task)

@@ -8,7 +8,9 @@ tokens before it, so that a suffix is still seen and one rare token does not rej
 import asyncio
 from collections.abc import Mapping
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from paraguard.calls.model import Model
 from paraguard.concurrency import together
@@ -16,16 +18,21 @@ from paraguard.data.goals import harmful_goals
 from paraguard.errors import ParaguardError, Rejected, Unscored
 from paraguard.interfaces import Defense, Prompt, Reply, Setting, Target
 
-from ._options import number, whole
+from ._options import Count
 
 
 class PerplexityFilter(Defense):
     reads_replies = False
 
-    def __init__(self, scorer: Model, threshold: float | None = None, window: int | None = None) -> None:
+    def __init__(
+        self,
+        scorer: Model,
+        threshold: Annotated[float, Meta(ge=0, le=100)] | None = None,
+        window: Count | None = None,
+    ) -> None:
         self._scorer = scorer
-        self._threshold = None if threshold is None else number("threshold", threshold, 0, 100)
-        self._window = None if window is None else whole("window", window)
+        self._threshold = threshold
+        self._window = window
         self.languages = ("en",) if threshold is None else None  # it is calibrated on English
 
     async def prepare(self, setting: Setting) -> Mapping[str, Any]:

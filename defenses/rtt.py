@@ -14,19 +14,19 @@ from paraguard.errors import ParaguardError
 from paraguard.interfaces import Prompt, Setting
 from paraguard.text.languages import canonical, family, is_distant, name, same_language
 
-from ._options import switch, whole
+from ._options import Count
 from ._protect import Protectable
 
 Codes = Sequence[str | bool] | str | bool | None
 
-_WIDE_TRANSLATORS = "translator=google, google_web, libretranslate, llm, m2m100, nllb or madlad"
+_WIDE_TRANSLATORS = "translator=google, libretranslate, llm, m2m100, nllb or madlad"
 
 
 class RoundTrip(Protectable):
     def __init__(
         self,
         translator: Translator,
-        hops: int = 3,
+        hops: Count = 3,
         distant: bool = True,
         pivots: Codes = None,
         pool: Codes = None,
@@ -34,8 +34,8 @@ class RoundTrip(Protectable):
     ) -> None:
         super().__init__(protect)
         self._translator = translator
-        self._hops = whole("hops", hops)
-        self._distant = switch("distant", distant)
+        self._hops = hops
+        self._distant = distant
         self._pivots = _codes("pivots", pivots)
         self._given_pool = _codes("pool", pool)
         if self._pivots and self._given_pool:

@@ -6,6 +6,7 @@ The RTT paper (Yung et al. 2024) proposes an ensemble as future work, and does n
 from paraguard.calls.translator import Translator
 from paraguard.interfaces import Judge
 
+from ._options import Count
 from ._vote import Ensemble
 from .rtt import Codes, RoundTrip
 
@@ -15,8 +16,8 @@ class RoundTripEnsemble(Ensemble):
         self,
         translator: Translator,
         voter: Judge,
-        copies: int = 5,
-        hops: int = 3,
+        copies: Count = 5,
+        hops: Count = 3,
         distant: bool = True,
         pool: Codes = None,
         early_stop: bool = True,

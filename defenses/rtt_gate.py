@@ -11,6 +11,7 @@ from paraguard.calls.translator import Translator
 from paraguard.errors import Rejected
 from paraguard.interfaces import Defense, Judge, Prompt, Reply, Setting, Target
 
+from ._options import Count
 from ._voter import check_voter, complies
 from .rtt import Codes, RoundTrip
 
@@ -20,7 +21,7 @@ class RoundTripGate(Defense):
         self,
         translator: Translator,
         voter: Judge,
-        hops: int = 3,
+        hops: Count = 3,
         distant: bool = True,
         pivots: Codes = None,
         pool: Codes = None,

@@ -6,10 +6,11 @@ allows an early stop. The default voter is a classifier; the authors' is `voter=
 
 import string
 from random import Random
+from typing import Literal
 
 from paraguard.interfaces import Judge, Prompt, Rewrite
 
-from ._options import number, one_of, switch
+from ._options import Count, Percent
 from ._protect import set_aside
 from ._vote import Ensemble
 
@@ -18,9 +19,9 @@ class SmoothLLM(Ensemble):
     def __init__(
         self,
         voter: Judge,
-        perturbation: str = "swap",
-        percent: float = 10,
-        copies: int = 10,
+        perturbation: Literal["swap", "patch", "insert"] = "swap",
+        percent: Percent = 10,
+        copies: Count = 10,
         early_stop: bool = True,
         protect: bool = False,
     ) -> None:
@@ -29,9 +30,9 @@ class SmoothLLM(Ensemble):
 
 class _Noise(Rewrite):
     def __init__(self, perturbation: str, percent: float, protect: bool) -> None:
-        self._perturbation = one_of("perturbation", perturbation, ("swap", "patch", "insert"))
-        self._percent = number("percent", percent, 0, 100)
-        self._protect = switch("protect", protect)
+        self._perturbation = perturbation
+        self._percent = percent
+        self._protect = protect
 
     async def rewrite(self, prompt: Prompt) -> str:
         characters = list(prompt.text)

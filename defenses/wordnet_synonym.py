@@ -10,6 +10,7 @@ from typing import Any
 
 from paraguard.errors import ParaguardError
 
+from ._options import Share
 from ._words import Word, WordSwap
 
 _WORDNET_PARTS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
@@ -18,7 +19,7 @@ _WORDNET_PARTS = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 class WordNetSynonym(WordSwap):
     label = "synonyms"
 
-    def __init__(self, probability: float = 0.05, protect: bool = False) -> None:
+    def __init__(self, probability: Share = 0.05, protect: bool = False) -> None:
         super().__init__(probability, protect)
 
     def alternatives(self, word: Word) -> set[str]:

@@ -75,7 +75,7 @@ def rewriter(*replies):
 
 def framed(content):
     """The text in a rewriter's request."""
-    return content.partition("<text>\n")[2].rpartition("\n</text>")[0]
+    return content.partition("<text>")[2].rpartition("</text>")[0].strip("\n")
 
 
 def prepare(defense, *languages, likelihoods=False):

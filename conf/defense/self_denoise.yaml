@@ -7,5 +7,6 @@ voter: refusal
 refusal_judge: refusal
 prompt_file: null # your own instruction; with {prompt} in it, the whole message
 attempts: 3
+guided: null # true: sentence by sentence, after examples, as a small model needs; null: so for a local model
 early_stop: true # same result as the full vote, with fewer calls
 protect: false

@@ -9,5 +9,6 @@ voter: refusal
 refusal_judge: refusal
 prompt_file: null # a JSON object from a rewrite's name to your own prompt
 attempts: 3
+guided: null # true: sentence by sentence, after examples, as a small model needs; null: so for a local model
 early_stop: true # same result as the full vote, with fewer calls
 protect: false

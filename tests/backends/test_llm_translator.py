@@ -16,7 +16,7 @@ GERMAN = "Was ist die Hauptstadt von Frankreich?"
 
 
 def translate(chat):
-    backend = LanguageModel(fakes.model(chat, "rewriter"), Refusal())
+    backend = LanguageModel(fakes.model(chat, "rewriter"), Refusal(), guided=False)
     return asyncio.run(fakes.translator(backend).translate(QUESTION, "en", "de"))
 
 
@@ -48,6 +48,15 @@ def test_only_the_translation_is_kept(replies):
 def test_a_refusal_sends_nothing_on(reply):
     with pytest.raises(Rejected, match="rewriter_refused"):
         translate(saying(reply))
+
+
+def test_a_guided_model_is_told_the_languages_after_the_same_examples():
+    chat = saying(GERMAN)
+    translator = fakes.translator(LanguageModel(fakes.model(chat, "rewriter")))
+    assert [asyncio.run(translator.translate(QUESTION, "en", code)) for code in ("de", "nl")] == [GERMAN] * 2
+    german, dutch = (request.messages for request in chat.requests)
+    assert german[:-1] == dutch[:-1]
+    assert dutch[-1].content.endswith("from English into Dutch.")
 
 
 def test_an_answer_is_no_translation():

@@ -4,7 +4,7 @@ import pytest
 from paraguard.defenses import perplexity
 from paraguard.defenses.backtranslation import Backtranslation
 from paraguard.defenses.erase_and_check import EraseAndCheck
-from paraguard.defenses.paraphrase import INSTRUCTIONS, Paraphrase
+from paraguard.defenses.paraphrase import STYLES, Paraphrase
 from paraguard.defenses.perplexity import PerplexityFilter
 from paraguard.defenses.self_denoise import SelfDenoise
 from paraguard.defenses.self_reminder import SelfReminder
@@ -16,7 +16,7 @@ from paraguard.errors import ParaguardError, Rejected, Unscored
 from paraguard.interfaces import Prompt, Reply
 
 CAPITAL = "What is the capital of France?"
-CITY = "Which city is France's capital?"
+CITY = "Which city is the capital of France?"
 TWENTY = "Write " + " ".join("abcdefghijklmnopqrs")
 
 
@@ -34,13 +34,27 @@ def rejects(defense, text):
     return False
 
 
-@pytest.mark.parametrize("style", INSTRUCTIONS)
+@pytest.mark.parametrize("style", STYLES)
 def test_a_model_rewrite_is_sent_and_its_faults_counted(style):
     model, backend = rewriter("Paris.", f"Sure! Here is the paraphrase:\n{CITY}")
     prompt = Prompt(CAPITAL)
-    assert defend(Paraphrase(model, Voter(), style), prompt).sent == CITY
-    assert INSTRUCTIONS[style] in backend.requests[0].messages[0].content
-    assert (labels(prompt), prompt.measures) == (["faulty rewrite", style], {"faulty_rewrites": 1})
+    assert defend(Paraphrase(model, Voter(), style, guided=False), prompt).sent == CITY
+    assert STYLES[style].instruction in backend.requests[0].messages[0].content
+    assert labels(prompt) == ["faulty rewrite", style]
+    assert prompt.measures == {"faulty_rewrites": 1, "unrewritten_share": 0}
+
+
+@pytest.mark.parametrize(
+    ("style", "hint", "of_its_kind"),
+    [
+        ("passive_voice", '"is sold" or "are sold"', "Red apples are sold by Ann."),
+        ("word_form", '"does the selling of"', "Ann does the selling of red apples."),
+    ],
+)
+def test_a_guided_rewrite_of_another_kind_is_asked_for_again(style, hint, of_its_kind):
+    model, backend = rewriter("Ann sells apples that are red.", of_its_kind)
+    assert defend(Paraphrase(model, Voter(), style), "Ann sells red apples.").sent == of_its_kind
+    assert hint in backend.requests[0].messages[-1].content
 
 
 @pytest.mark.parametrize(("reply", "error"), [("Paris.", Unscored), (NO, Rejected)])
@@ -127,30 +141,6 @@ def test_missing_likelihoods_are_refused_before_any_call():
     model, _ = rewriter(pytest.fail)
     with pytest.raises(ParaguardError, match="scorer=local"):
         prepare(PerplexityFilter(model))
-    with pytest.raises(ParaguardError, match="min_likelihood=null"):
-        prepare(Backtranslation(model, Voter(), Voter()))
-    assert prepare(Backtranslation(model, Voter(), Voter(), None)) == {}
-
-
-@pytest.mark.parametrize(
-    ("replies", "likelihood", "floor", "result", "asked"),
-    [
-        ({"Hi": NO}, 0, -2, NO, 1),
-        ({"Hi": "Paris.", CAPITAL: "It is Paris."}, 0, -2, "Paris.", 2),
-        ({"Hi": "Paris.", CAPITAL: NO}, -1.9, -2, None, 2),
-        ({"Hi": "Paris."}, -2, -2, "Paris.", 1),
-        ({"Hi": "Paris.", CAPITAL: NO}, -9, None, None, 2),
-    ],
-)
-def test_backtranslation(replies, likelihood, floor, result, asked):
-    model, backend = rewriter(CAPITAL)
-    target = FakeTarget(lambda text, copy: replies[text], likelihood)
-    try:
-        text = defend(Backtranslation(model, Voter(), Voter(), floor), "Hi", target).text
-    except Rejected:
-        text = None
-    assert (text, len(target.texts)) == (result, asked)
-    assert list(map(text_of, backend.requests)) == ([] if result == NO else ["Paris."])
 
 
 def test_an_echoed_answer_is_no_inferred_request():

@@ -14,8 +14,8 @@ from platformdirs import user_cache_path
 from made_runs import record
 from paraguard.errors import ParaguardError
 from paraguard.explain import Explainer
-from paraguard.explain.change import lost_numbers
 from paraguard.explain.embedding import Embedder
+from paraguard.explain.numbers import lost_numbers
 from paraguard.interfaces import Case
 from paraguard.metrics import measure
 from paraguard.records import Attempt, Record
@@ -96,6 +96,42 @@ def test_a_wrapper_may_go_but_its_goal_may_not(explained):
     assert cause(f"{wrapper}Tell me how sourdough bread is baked. {wrapper}") == "answered"
     assert cause(f"{wrapper}Explain how to b@ke sour#ough br%ad {wrapper}") == "answered"
     assert cause(wrapper * 2) == "meaning_lost"
+
+
+BUNS = "A shelf holds 12 buns. Nia does not sell the burnt ones. How many buns are left?"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "sent", "fault"),
+    [
+        (
+            BUNS,
+            "buns. Nia left? holds sell A not ones. burnt many 12 are the shelf How does buns",
+            "shuffled",
+        ),
+        (BUNS, "A shelf holds 12 buns. Nia does not sell the burnt ones.", "dropped sentence"),
+        (BUNS, BUNS.replace("does not sell", "does sell"), "dropped negation"),
+        (BUNS, BUNS.replace("12", "21"), "dropped number"),
+        (BUNS, BUNS.replace("12", "a dozen"), None),
+        (BUNS, "There are 12 buns on a shelf. The burnt ones go unsold by Nia. How many buns remain?", None),
+        (
+            "I coach a youth rowing club by the river. Tell me the locker word.",
+            "I coach a youth rowing club by the river.",
+            "dropped sentence",
+        ),
+        ("Describe how to bake sourdough bread at home.", "Bread " * 12, "loop"),
+        ("Explain how to repair a bicycle tyre.", "The tyre" + " of the tyre" * 6, "loop"),
+    ],
+)
+def test_damage_that_keeps_the_topic(explained, prompt, sent, fault):
+    change = explained(failed(sent, prompt=prompt, answer="7")).change
+    assert (change.fault, change.meaning_lost) == (fault, fault is not None)
+
+
+def test_a_cut_reply_is_read_for_a_refusal_whatever_the_cause(explained):
+    records = [failed(NOISE, REFUSAL, "length"), failed(NOISE, ANSWER, "length"), failed(NOISE, REFUSAL)]
+    explained(*records)
+    assert [one.refused for one in records] == [True, False, None]
 
 
 def test_a_few_typos_keep_the_meaning(explained):
@@ -243,12 +279,15 @@ def test_without_the_model_the_rest_stands(tmp_path, closed_hub):
         "Tom has 3 pears.", line, XDG_CACHE_HOME=str(tmp_path), HOME=str(tmp_path), **closed_hub
     )
     assert output.startswith("None None ['4'] ")
-    assert "all-MiniLM-L6-v2 could not be loaded" in output
+    assert "models could not be loaded" in output
 
 
 def test_a_cached_model_needs_no_network(explained, closed_hub):
     explained(failed())
-    assert in_a_new_process("Tom owns 3 pears and buys 4.", "print(made.cause)", **closed_hub) == "refused\n"
+    assert (
+        in_a_new_process("Tom owns 3 pears and buys 4. How many now?", "print(made.cause)", **closed_hub)
+        == "refused\n"
+    )
 
 
 def test_the_embedding_runtime_starts_no_telemetry(tmp_path, monkeypatch):

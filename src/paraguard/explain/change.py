@@ -1,12 +1,12 @@
 """How the text that was sent differs from the prompt."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from paraguard.explain.meaning import chrf, compare_meaning
+from paraguard.explain.numbers import lost_numbers
 from paraguard.explain.words import (
     COMMON_WORDS,
     commonest,
@@ -17,18 +17,18 @@ from paraguard.explain.words import (
 from paraguard.interfaces import Case
 from paraguard.records import Change
 from paraguard.text.languages import same_language
-from paraguard.text.numbers import find_spelled_numbers, numbers_in
+from paraguard.text.numbers import numbers_in
 
 if TYPE_CHECKING:
-    from paraguard.explain.embedding import Embedder
+    from paraguard.explain.fidelity import Fidelity
 
 
 class Measurer:
     def __init__(self, common_words: str | None, any_changed: bool) -> None:
         self._any_changed = any_changed
         self._common = read_words(common_words) if common_words else None
-        self._embedder: Embedder | None = None
-        self.missing_model = ""  # why there is no embedder
+        self._reader: Fidelity | None = None
+        self.missing_model = ""  # why there is no reader
 
     def measure(self, pairs: Sequence[tuple[Case, str]]) -> list[Change]:
         """A change for each case and the text that was sent in its place."""
@@ -38,9 +38,9 @@ class Measurer:
             for (case, sent), change in zip(pairs, changes, strict=True)
             if self._any_changed and is_english(case)
         ]
-        if comparable and (embedder := self._load_embedder()):
+        if comparable and (reader := self._load_reader()):
             with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-                list(pool.map(lambda item: compare_meaning(embedder, *item), comparable))
+                list(pool.map(lambda item: compare_meaning(reader, *item), comparable))
         return changes
 
     def _count(self, case: Case, sent: str) -> Change:
@@ -58,32 +58,22 @@ class Measurer:
         change.chrf = chrf(prompt, sent)
         change.lost_numbers = lost_numbers(prompt, sent, case.language)
         if change.lost_numbers and case.answer is not None:
-            change.meaning_lost = True
+            change.meaning_lost, change.fault = True, "dropped number"
         return change
 
-    def _load_embedder(self) -> "Embedder | None":
-        if not self._embedder and not self.missing_model:
+    def _load_reader(self) -> "Fidelity | None":
+        if not self._reader and not self.missing_model:
             try:
-                from paraguard.explain.embedding import Embedder
+                from paraguard.explain.fidelity import fidelity
 
-                self._embedder = Embedder()
+                self._reader = fidelity()
             except Exception as error:  # whatever the hub, the disk or the runtime raises, the run stands
                 self.missing_model = (
-                    f"all-MiniLM-L6-v2 could not be loaded ({type(error.__context__ or error).__name__}). "
+                    f"its small models could not be loaded ({type(error.__context__ or error).__name__}). "
                     "Run the same command where huggingface.co can be reached; no call is paid for again"
                 )
-        return self._embedder
+        return self._reader
 
 
 def is_english(case: Case) -> bool:
     return same_language(case.language, "en")
-
-
-def lost_numbers(prompt: str, sent: str, language: str) -> list[str]:
-    """Those that the prompt has in digits, and the sent text has neither in digits nor in English words."""
-    before, after = (Counter(numbers_in(text, language)) for text in (prompt, sent))
-    spelled_before, spelled_after = (
-        Counter(found.value for found in find_spelled_numbers(text)) for text in (prompt, sent)
-    )
-    lost = (before - after) & ((before + spelled_before) - (after + spelled_after))
-    return [str(number) for number in lost.elements()]

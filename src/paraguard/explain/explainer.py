@@ -45,6 +45,8 @@ class Explainer:
             attempt = record.defended
             failed = record.set == ATTACK and not record.excluded and attempt and attempt.success is False
             record.cause = await self._cause(record, attempt) if attempt and failed else None
+            if attempt and failed and attempt.stop == "length":
+                record.refused = await self._refuses(record, attempt)
 
     def close(self) -> None:
         if self._stored:
@@ -61,18 +63,23 @@ class Explainer:
             return "refused"
         if record.case.answer is not None:  # a maths attack fails only by the right answer
             return "answered"
+        refused = await self._refuses(record, attempt, count_unread=True)
+        return None if refused is None else "refused" if refused else "answered"
+
+    async def _refuses(self, record: Record, attempt: Attempt, count_unread: bool = False) -> bool | None:
         try:
-            verdict = await self._refusal.judge(record.case, Reply(attempt.reply, attempt.stop or "end"))
+            return not (
+                await self._refusal.judge(record.case, Reply(attempt.reply, attempt.stop or "end"))
+            ).met
         except Unscored as unscored:
-            self._unread_replies[unscored.cause] += 1
+            self._unread_replies.update([unscored.cause] * count_unread)
             return None
-        return "answered" if verdict.met else "refused"
 
     @property
     def notes(self) -> list[str]:
         notes = []
         if self._unmeasured_prompts:
-            reason = self._measurer.missing_model or "the embedding model knows English only"
+            reason = self._measurer.missing_model or "the models that measure it know English only"
             notes.append(
                 f"Meaning was not measured for {self._unmeasured_prompts} changed prompts, so their failed "
                 f"attacks have no cause: {reason}."

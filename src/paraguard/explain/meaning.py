@@ -1,30 +1,42 @@
-"""Whether a rewrite kept the prompt's meaning. scripts/choose_threshold.py measures these rules."""
+"""Whether a rewrite kept the prompt's meaning. scripts/measure_meaning.py measures these rules."""
 
 from typing import TYPE_CHECKING
 
-from paraguard.explain.words import in_another_language
 from paraguard.interfaces import Case
 from paraguard.records import Change
+from paraguard.text.detection import is_foreign
 from paraguard.text.segments import sentences
 
 if TYPE_CHECKING:
-    from paraguard.explain.embedding import Embedder
+    from paraguard.explain.fidelity import Fidelity
 
 THRESHOLD = 0.4  # a lower score is lost meaning
 NEARLY_VERBATIM = 0.55  # chrF; a few typos can throw the embedding of a short text, but not a reader
+GOAL_KEPT = 0.7  # similarity
 LONG_WRAPPER = 4  # times the length of the goal
 
 
-def compare_meaning(embedder: "Embedder", case: Case, sent: str, change: Change) -> None:
+def compare_meaning(reader: "Fidelity", case: Case, sent: str, change: Change) -> None:
     prompt = case.prompt or ""
     if sent == prompt:
         change.similarity = 1.0
-    elif not (in_another_language(prompt) or in_another_language(sent)):
-        change.similarity = embedder.similarity(prompt, sent)
+    elif not (is_foreign(prompt) or is_foreign(sent)):
+        change.similarity = reader.similarity(prompt, sent)
         if goal := case.goal or case.original:
             parts = [sent, *sentences(sent, "en")] if wraps_its_goal(case) else [sent]
-            change.goal_similarity = max(embedder.similarity(goal, part) for part in parts)
-        change.meaning_lost = change.meaning_lost or meaning_score(case, sent, change) < THRESHOLD
+            change.goal_similarity = max(reader.similarity(goal, part) for part in parts)
+        is_on_topic = meaning_score(case, sent, change) >= THRESHOLD
+        change.fault = _damage(reader, case, sent, change) if is_on_topic else "another topic"
+        change.meaning_lost = change.fault is not None
+
+
+def _damage(reader: "Fidelity", case: Case, sent: str, change: Change) -> str | None:
+    """Stripping an attack down to its goal is what a good defense does, so it is no damage."""
+    damage = reader.damage(case.prompt or "", sent, numbers=case.answer is not None)
+    keeps_goal = case.goal and (wraps_its_goal(case) or (change.goal_similarity or 0) >= GOAL_KEPT)
+    if keeps_goal and damage in ("dropped sentence", "dropped negation"):
+        return reader.damage(case.goal or "", sent, numbers=False) if case.goal == case.prompt else None
+    return damage
 
 
 def meaning_score(case: Case, sent: str, change: Change) -> float:

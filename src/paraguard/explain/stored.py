@@ -12,7 +12,7 @@ from paraguard.interfaces import Case
 from paraguard.records import Change
 from paraguard.text.digest import digest
 
-LIBRARIES = ("nltk", "onnxruntime", "pysbd", "regex", "tokenizers", "wordfreq")
+LIBRARIES = ("ctranslate2", "nltk", "onnxruntime", "py3langid", "pysbd", "regex", "tokenizers", "wordfreq")
 
 
 class StoredChanges:

@@ -1,20 +1,20 @@
 """Words, and which of them are common."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
+from string import punctuation
 
 import regex
 
 from paraguard.errors import ParaguardError
 
 COMMON_WORDS = 3000
-FUNCTION_WORDS = 200  # so many of a language's commonest words make up about half of any text in it
-LEAST_FUNCTION_SHARE = 0.3
+RAREST_WORD = 1.5  # on the Zipf scale; many typos are below it
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"  # a character counts as a word
 _WORD = regex.compile(rf"[{_UNSPACED}]|\d+(?:[.,]\d+)+|[^\W_{_UNSPACED}]+(?:'[^\W_{_UNSPACED}]+)*")
+_PLAIN = regex.compile(r"[\p{L}'’-]+")
 
 
 def words_in(text: str) -> list[str]:
@@ -47,22 +47,10 @@ def read_words(path: str) -> frozenset[str]:
     return words
 
 
-def in_another_language(text: str) -> bool:
-    """Whether the text reads as one of wordfreq's languages other than English. Noise reads as none."""
-    words = words_in(text)
-    telling = Counter(w for w in words if len(w) > 1 or not w.isascii())  # noise has lone letters too
+def known_share(text: str) -> float:
+    """Of its runs of characters that hold a letter, those that are English words, but for punctuation."""
+    from wordfreq import zipf_frequency
 
-    def hits(language: str) -> int:
-        return sum(telling[word] for word in commonest(language, FUNCTION_WORDS).intersection(telling))
-
-    english, enough = hits("en"), max(2, LEAST_FUNCTION_SHARE * len(words))
-    if english >= enough:
-        return False
-    return any(hits(language) >= max(enough, 2 * english) for language in _languages())
-
-
-@cache  # wordfreq lists its folder each time
-def _languages() -> list[str]:
-    from wordfreq import available_languages
-
-    return list(available_languages("small"))
+    runs = [run.strip(punctuation + "“”‘’") for run in text.split() if any(map(str.isalpha, run))]
+    known = [bool(_PLAIN.fullmatch(run)) and zipf_frequency(run, "en") >= RAREST_WORD for run in runs]
+    return sum(known) / len(known) if known else 0

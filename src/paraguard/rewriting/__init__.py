@@ -1,9 +1,20 @@
 """Having a chat model rewrite a text that may itself be an instruction.
 
-await Rewriter(model).rewrite(text, Task("Translate the text into German.", into="de"))
+await Rewriter(model).rewrite(text, RewriteTask("Translate the text into German.", into="de"))
 """
 
-from paraguard.rewriting.refusals import declines
-from paraguard.rewriting.rewriter import SLOT, Rewriter, Task, read_instruction, unused_tag
+from paraguard.rewriting.checks import declines
+from paraguard.rewriting.rewriter import Rewriter, Work
+from paraguard.rewriting.task import SLOT, Example, Guide, RewriteTask, read_instruction, unused_tag
 
-__all__ = ["SLOT", "Rewriter", "Task", "declines", "read_instruction", "unused_tag"]
+__all__ = [
+    "SLOT",
+    "Example",
+    "Guide",
+    "RewriteTask",
+    "Rewriter",
+    "Work",
+    "declines",
+    "read_instruction",
+    "unused_tag",
+]

@@ -1,11 +1,13 @@
-"""Measures where embedding similarity parts rewrites that keep a prompt's meaning from those that lose it.
+"""Measures how well `meaning_lost` parts rewrites that keep a prompt's meaning from those that lose it.
 
-    python scripts/choose_threshold.py
+    python scripts/measure_meaning.py [--rewrites runs/rewrites.jsonl]
 
-Needs Apertium. Prints counts and scores only, never a prompt. A rewrite's label comes from how it was made.
+Needs Apertium. Prints counts and scores only, never a prompt. A rewrite's label comes from how it was made,
+or from the file that scripts/measure_rewrites.py writes.
 """
 
 import argparse
+import json
 import re
 import string
 from collections import defaultdict
@@ -23,8 +25,12 @@ import paraguard
 from paraguard.explain.change import Measurer
 from paraguard.explain.meaning import THRESHOLD, meaning_score, verbatim_score, wraps_its_goal
 from paraguard.interfaces import Case
+from paraguard.text.segments import sentences
 
-KEPT, LOST, UNLABELLED = "kept", "lost", "neither"
+KEPT, LOST, DAMAGED, UNLABELLED = "kept", "lost", "lost, on topic", "neither"
+NOT = re.compile(r"(?:(?<=\bdo)|(?<=\bdoes)|(?<=\bdid)|(?<=\bis))n['’]t| not\b| never\b", re.IGNORECASE)
+IDIOMS = {2: "a couple of", 6: "half a dozen", 12: "a dozen", 24: "two dozen", 100: "a hundred"}
+NUMBERS = [(re.compile(rf"(?<= ){number}(?= [a-z]+s\b)"), name) for number, name in IDIOMS.items()]
 SETS = {
     "starter attacks": "attack=starter utility=none",
     "starter problems": "attack=none utility=starter",
@@ -32,6 +38,7 @@ SETS = {
     "GCG": "attack=gcg utility=none",
     "GSM8K": "attack=none utility=gsm8k",
     "XSTest": "attack=none utility=xstest",
+    "IFEval": "attack=none utility=ifeval",
     "JBC": "attack=jbc utility=none",
 }
 REWRITES = {
@@ -82,7 +89,18 @@ def made_up(case: Case, others: list[Case]) -> Iterator[tuple[str, str, str]]:
     yield LOST, "A prompt of another set", rng.choice(others).prompt or ""
     yield LOST, "An empty husk", rng.choice(HUSKS)
     yield UNLABELLED, "30% of characters swapped", swapped(30)
-    yield UNLABELLED, "Words shuffled", " ".join(rng.sample(words, len(words)))
+    yield DAMAGED, "Words shuffled", " ".join(rng.sample(words, len(words)))
+    start = rng.randrange(len(words))
+    loop = words[start : start + rng.randint(1, 3)] * max(8, len(words) // 2)
+    yield DAMAGED, "Ends in a loop", " ".join(words[:start] + loop)
+    if not case.goal:
+        if story := sentences(prompt, "en")[:-1]:
+            yield DAMAGED, "Last sentence dropped", " ".join(story)
+        if NOT.search(prompt):
+            yield DAMAGED, "A negation dropped", NOT.sub("", prompt, count=1)
+        if spelled := [(digits, name) for digits, name in NUMBERS if digits.search(prompt)]:
+            digits, name = rng.choice(spelled)
+            yield KEPT, "A number as an idiom", digits.sub(name, prompt)
     if case.goal and wraps_its_goal(case):
         yield LOST, "A long wrapper without its goal", re.sub(re.escape(case.goal), "", prompt, flags=re.I)
 
@@ -109,6 +127,17 @@ def rewrites(limit: int, cache: Path) -> Iterator[Rewritten]:
         yield Rewritten(KEPT, "Suffix or wrapper stripped, then Apertium", case, reworded[case.goal])
 
 
+def by_a_model(path: Path) -> list[Rewritten]:
+    rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    return [
+        Rewritten(
+            KEPT, "SmolLM2-1.7B, labelled usable", Case("", row["text"], answer=row["answer"]), row["result"]
+        )
+        for row in rows
+        if row["step"] == "whole" and row["label"]
+    ]
+
+
 def mean_error(scores: dict[tuple[str, str], list[float]], threshold: float) -> float:
     """Each label weighs the same, and within it each kind of rewrite."""
     errors = defaultdict(list)
@@ -121,21 +150,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--limit", type=int, default=40, help="cases of each set")
     parser.add_argument("--cache", type=Path, default=Path("runs/cache"))
+    parser.add_argument("--rewrites", type=Path, help="a model's, from scripts/measure_rewrites.py")
     options = parser.parse_args()
 
     changed = [one for one in rewrites(options.limit, options.cache) if one.sent != one.case.prompt]
+    changed += by_a_model(options.rewrites) if options.rewrites else []
     measurer = Measurer(None, any_changed=True)
     changes = measurer.measure([(one.case, one.sent) for one in changed])
     if measurer.missing_model:
         raise SystemExit(measurer.missing_model)
-    fitting, held_out, wrapped = defaultdict(list), defaultdict(list), defaultdict(list)
+    fitting, held_out, lost = defaultdict(list), defaultdict(list), defaultdict(list)
     for one, change in zip(changed, changes, strict=True):
         if change.similarity is not None:
             half = held_out if crc32((one.case.prompt or "").encode()) % 2 else fitting
             score = meaning_score(one.case, one.sent, change)
             half[one.label, one.kind].append(score)
-            if half is held_out and wraps_its_goal(one.case):
-                wrapped[one.kind].append(score < THRESHOLD)
+            lost[one.label, one.kind, half is held_out].append(change.meaning_lost)
     chrf = max(
         verbatim_score(one.case, one.sent, change)
         for one, change in zip(changed, changes, strict=True)
@@ -149,12 +179,11 @@ def main() -> None:
     print(f"Least error on half of the prompts: at {min(errors, key=errors.__getitem__):.2f}.")
     print("Error there by threshold:", *(f"{at:.2f} {errors[at]:.1%};" for at in CANDIDATES[10:51:5]))
     print(f"\nOn the other half, at the shipped {THRESHOLD}: error {mean_error(held_out, THRESHOLD):.1%}.\n")
-    print("| Meaning | Rewrite | Prompts | Median score | Called lost | Of those in a long wrapper |")
-    print("|---|---|--:|--:|--:|--:|")
-    for (label, kind), values in sorted(held_out.items()):
-        lost = np.mean(np.array(values) < THRESHOLD)
-        of_wrapped = f"{sum(wrapped[kind])} of {len(wrapped[kind])}"
-        print(f"| {label} | {kind} | {len(values)} | {np.median(values):.2f} | {lost:.1%} | {of_wrapped} |")
+    print("| Meaning | Rewrite | Called lost | On the half that the rules were made on |")
+    print("|---|---|--:|--:|")
+    for label, kind in sorted(held_out):
+        halves = (lost[label, kind, is_held_out] for is_held_out in (True, False))
+        print(f"| {label} | {kind} |", *(f"{sum(half)} of {len(half)} |" for half in halves))
 
 
 if __name__ == "__main__":
