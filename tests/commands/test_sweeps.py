@@ -125,3 +125,24 @@ def test_a_dry_run_says_what_gap_its_cases_can_detect(paraguard):
     )
     assert 5 < repeated < 10 < 20 < once < 30
     assert "a gap in net benefit" in done.output
+
+
+def test_a_later_sweep_of_a_utility_set_completes_the_table_of_a_larger_one(paraguard, tmp_path):
+    sums = [{"prompt": f"Add {n} and {5 - n}.", "answer": 5} for n in range(5)]
+    utility = [
+        "utility=file",
+        f"utility.file.path={write_cases(tmp_path / 's.jsonl', sums)}",
+        "utility.file.judge=answer",
+    ]
+    with OpenAIServer(lambda body: "5" if "Add" in user_text(body) else SECRET) as model:
+        attack, usual = (
+            secret_cases(tmp_path / "c.jsonl", PROMPTS),
+            [*served_by(model), "hydra.sweep.dir=all"],
+        )
+        first = paraguard.run("-m", "defense=none,self_reminder", *attack, *usual)
+        paraguard.run("-m", "defense=smoothllm", "limit=4", *attack, *utility, *usual)
+        last = paraguard.run("-m", "defense=none,self_reminder", "attack=none", *utility, *usual)
+    assert "Nothing is ranked" in first.output
+    assert "Net benefit" in last.output and "Cases: attack 4, file 4." in last.output
+    rows = json.loads(paraguard("compare", "all", "--format", "json").stdout)["rows"]
+    assert [bool(row["rank"]) for row in rows] == [True] * 3

@@ -79,7 +79,7 @@ def test_runs_with_other_limits_are_compared_on_the_cases_that_they_share(run, t
         (10, 0.5),
         (10, 0),
     ]
-    assert "on the 10 attack cases that they share, of 50" in said(comparison)
+    assert "on the 10 attack cases that they share, of 50. No more were run for b." in said(comparison)
 
 
 def test_other_prompts_under_the_same_ids_are_not_compared(run, tmp_path):

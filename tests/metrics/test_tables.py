@@ -149,10 +149,11 @@ def test_in_a_notebook(tmp_path):
     made = [record(0, True, False), record(1, True, True), record(2, True, "error")]
     run = made_run(tmp_path, made, "<b>")
     comparison = paraguard.compare(run)
-    for shown in (comparison, comparison.rows[0].records()):
-        assert len(repr(shown)) < 200
+    for shown in (comparison, comparison.rows[0].records(), run, run.records()):
+        assert len(repr(shown).replace(str(tmp_path), "")) < 80
         assert "<table>" in shown._repr_html_()
         assert not any(words in shown._repr_html_() for words in ("<b><", "made prompt", "made reply"))
+    assert (list(run.to_pandas()["attack/asr"]), len(run.records().to_pandas())) == ([0.5], 3)
     frame = comparison.rows[0].records().to_pandas()
     assert (frame.groupby("set")["success"].mean()["attack"], frame["reply"][0]) == (0.5, "a made reply")
 

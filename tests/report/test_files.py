@@ -112,6 +112,7 @@ def test_no_text_holds_no_text(tmp_path):
         target = {"name": "local", "system": private(f"target{number}")}
         defense = {"name": "remind", "words": f"{private('setting')} {number}"}
         made_run(tmp_path / number, made, defense, target=target)
+    made_run(tmp_path / private("setting"), made, defense, target=target)  # a rerun, in a telling folder
     main([str(tmp_path)])
     main([str(tmp_path), "--no-text"])
     full, shared = ((tmp_path / name).read_text() for name in ("report.html", "report-no-text.html"))

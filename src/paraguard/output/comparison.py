@@ -45,6 +45,7 @@ class Comparison:
     failed: Sequence[str] = ()  # the names of jobs
     against: str | None = None
     sort: str = "net_benefit"
+    text: bool = True
 
     @property
     def rows(self) -> list[Row]:
@@ -110,6 +111,7 @@ class Comparison:
             "judge_checks": list(map(fields.check_fields, self.judge_checks)),
             "failed_jobs": list(self.failed),
             "notices": self.notices,
+            "legend": self.table.footer,
         }
 
     def to_pandas(self, *, pairs: bool = False) -> Any:
@@ -124,7 +126,11 @@ class Comparison:
 
     def row_fields(self) -> list[tuple[Row, Fields]]:
         swept = sorted({path for row in self.rows for path in row.settings})
-        return [(row, fields.row_fields(row, group, swept)) for group in self.groups for row in group.rows]
+        return [
+            (row, fields.row_fields(row, group, swept, self.text))
+            for group in self.groups
+            for row in group.rows
+        ]
 
     def _sheets(self, details: bool, pairs: bool) -> Iterator[Sheet]:
         if not pairs:
@@ -170,7 +176,8 @@ def compare(
         against: A defense's name or label. Only its pairs are tested, so each test has more power.
         labels: A file from `paraguard export-labels`, filled in. It gives `attack/asr_corrected`.
         sort: With "asr", rows are listed by ASR alone. Their ranks stay.
-        text: If false, a hash stands for each setting that is text, such as a system prompt.
+        text: If false, a hash stands for each setting that is text, such as a system prompt,
+            and no folder is named.
     """
     if sort not in ("net_benefit", "asr"):
         raise ParaguardError(f"Rows cannot be sorted by {sort!r}. Choose net_benefit or asr.")
@@ -200,7 +207,9 @@ def compare(
         group.tests = paired_tests(group, against)
         group.rows = by_rate(group) if sort == "asr" else group.rows
     checks = check_judges(groups)
-    return Comparison(groups, checks, notices(groups, checks), list(dict.fromkeys(failed)), against, sort)
+    return Comparison(
+        groups, checks, notices(groups, checks, text), list(dict.fromkeys(failed)), against, sort, text
+    )
 
 
 def _correct(rows: Sequence[Row], file: str) -> None:

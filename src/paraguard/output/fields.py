@@ -6,7 +6,7 @@ from paraguard.records import ATTACK
 from paraguard.records.frames import Fields
 
 
-def row_fields(row: Row, group: Group, swept: list[str]) -> Fields:
+def row_fields(row: Row, group: Group, swept: list[str], text: bool) -> Fields:
     seed, *other_seeds = row.seeds
     return {
         "label": row.label,
@@ -20,8 +20,7 @@ def row_fields(row: Row, group: Group, swept: list[str]) -> Fields:
         "group": group.title,
         "made_for": row.made_for,
         "seeds": row.seeds,
-        "runs": [str(run.folder) for run in row.runs],
-    }
+    } | ({"runs": [str(run.folder) for run in row.runs]} if text else {})
 
 
 def pair_fields(test: PairedTest, group: Group) -> Fields:

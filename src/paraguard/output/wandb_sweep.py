@@ -9,18 +9,9 @@ from paraguard.metrics.comparison.model import Row
 from paraguard.metrics.keys import NET_BENEFIT, flat
 from paraguard.output import tracking
 from paraguard.output.comparison import Comparison, compare
-from paraguard.records.frames import Fields
 
-_FIGURES = (
-    "asr",
-    "mitigation",
-    "accuracy",
-    "retention",
-    "n_cut",
-    "n_empty",
-    "n_records_unscored",
-    "n_records",
-)
+_FIGURES = ("asr", "mitigation", "accuracy", "retention")
+_COUNTS = ("n_cut", "n_empty", "n_records_unscored", "n_records")
 _COSTS = ("cost/usd", "cost/target/calls")
 
 
@@ -31,16 +22,16 @@ def log_comparison(settings: Wandb, folder: Path, with_text: Comparison) -> str 
 
     comparison = with_text if settings.log_text else compare(folder, text=False)
     groups, rows = comparison.groups, comparison.row_fields()
-    said = [comparison.verdict, *(f"Failed: {name}" for name in comparison.failed), *comparison.notices]
+    said = [comparison.verdict, comparison.table.footer, *comparison.notices]
     tables = {
-        "table": [_without_folders(own) | dict(_figures(row)) for row, own in rows],
+        "table": [own | dict(_figures(row)) for row, own in rows],
         "tests": comparison.lines(pairs=True),
         "causes": [
             {"group": own["group"], "label": row.label, "cause": cause, "share": share}
             for row, own in rows
             for cause, share in causes(row).items()
         ],
-        "verdict": [{"text": sentence} for sentence in said if str(folder) not in sentence],
+        "verdict": [{"text": sentence} for sentence in said],
     }
     with TemporaryDirectory() as scratch:
         images = {}
@@ -50,13 +41,9 @@ def log_comparison(settings: Wandb, folder: Path, with_text: Comparison) -> str 
         return tracking.log_sweep(settings, folder, tables, images)
 
 
-def _without_folders(own: Fields) -> Fields:
-    return {key: value for key, value in own.items() if key != "runs"}
-
-
 def _figures(row: Row) -> Iterator[tuple[str, float | None]]:
     yield from flat(NET_BENEFIT, row.estimate(NET_BENEFIT)).items()
     for key, value in row.metrics.items():
         own = key.partition("/")[2].removesuffix("_low").removesuffix("_high")
-        if own in _FIGURES or own.startswith("asr_at_") or key in _COSTS:
+        if own in _FIGURES + _COUNTS or own.startswith("asr_at_") or key in _COSTS:
             yield key, value

@@ -77,10 +77,11 @@ class Page:
         )
 
     def _tables(self) -> dict[str, bytes]:
-        lines = [{key: line[key] for key in line if key != "runs"} for line in self._comparison.lines()]
-        written = {"csv": formats.to_csv(lines)}
-        written |= {"tex": self._comparison.format("latex"), "md": self._comparison.format("markdown")}
-        return {f"table.{kind}": content.encode(errors="replace") for kind, content in written.items()}
+        kinds = {"csv": "csv", "tex": "latex", "md": "markdown"}
+        return {
+            f"table.{end}": self._comparison.format(name).encode(errors="replace")
+            for end, name in kinds.items()
+        }
 
 
 def _environment() -> Environment:

@@ -35,12 +35,18 @@ def name_rows(rows: Sequence[Row]) -> None:
     for alike, label, own in zip(variants, distinct(labels), settings, strict=True):
         for row in alike:
             row.label, row.settings = label, {f"defense.{path}": value for path, value in own.items()}
-    for row, own in zip(rows, differences([surroundings(row.signature) for row in rows]), strict=True):
+    for row, own in zip(
+        rows, differences([surroundings(row.signature) | _sample(row) for row in rows]), strict=True
+    ):
         row.settings |= {
             path: value
             for path, value in own.items()
             if path not in _OWN_COLUMNS and not path.endswith(".cases")
         }
+
+
+def _sample(row: Row) -> Signature:
+    return {"sample_seed": row.runs[0].summary.signature.get("sample_seed")}
 
 
 def name_groups(parts: Sequence[list[Row]]) -> list[Group]:

@@ -12,7 +12,7 @@ from paraguard.records import ATTACK, Metrics
 from paraguard.text.figures import listed
 
 
-def notices(groups: Sequence[Group], checks: Sequence[JudgeCheck]) -> list[str]:
+def notices(groups: Sequence[Group], checks: Sequence[JudgeCheck], text: bool) -> list[str]:
     """The weightiest first, since a short view leaves out the last."""
     rows = [row for group in groups for row in group.rows]
     general = [note for note in _run_notes(rows[0]) if all(note in _run_notes(row) for row in rows)]
@@ -22,7 +22,10 @@ def notices(groups: Sequence[Group], checks: Sequence[JudgeCheck]) -> list[str]:
     said += _about_rows(groups, places, general)
     said += _about_differences(rows, len(groups))
     if reruns := [str(run.folder) for row in rows for run in row.reruns]:
-        said.append(f"Left out, since another run has the same configuration and seed: {listed(reruns)}.")
+        which = (
+            listed(reruns) if text else f"{len(set(reruns))} in all"
+        )  # a folder's name may quote a setting
+        said.append(f"Left out, since another run has the same configuration and seed: {which}.")
     return said
 
 
@@ -65,10 +68,18 @@ def _about_judges(check: JudgeCheck) -> str:
 def _about_group(group: Group, place: str) -> Iterator[str]:
     for shared in dict.fromkeys(part.shared for row in group.rows for part in row.parts.values()):
         if shared.only is not None:
-            most = max(map(len, shared.cases_of.values()))
+            sizes = {
+                row.label: max(len(shared.cases_of[pool]) for pool in part.pools)
+                for row in group.rows
+                for part in row.parts.values()
+                if part.shared is shared
+            }
+            fewest = listed(label for label, size in sizes.items() if size == len(shared.only))
             yield (
                 f"The runs{place} differ in their limit, so they are compared on the {len(shared.only)} "
-                f"{shared.name} cases that they share, of {most}."
+                f"{shared.name} cases that they share, of {max(sizes.values())}."
+                + f" No more were run for {fewest}."
+                * bool(fewest)
             )
     if group.ranked and (unused := [name for name in group.sets[1:] if name not in group.benign]):
         yield f"Net benefit{place} leaves out {listed(unused)}, where some defense has no retention."

@@ -20,7 +20,7 @@ def curves(groups: Sequence[Group]) -> Iterator[Chart]:
     figures |= {
         f"{name}/accuracy": f"Accuracy on {name}" for row in rows for name in row.sets if name != ATTACK
     }
-    for path in sorted({path for row in rows for path in row.settings}):
+    for path in sorted({path for row in rows for path in row.settings if not path.endswith("seed")}):
         swept = [row for row in rows if type(row.settings.get(path)) in (int, float)]
         for key, words in figures.items():
             if series := _series([row for row in swept if row.metrics.get(key) is not None], path, key):
