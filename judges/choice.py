@@ -60,13 +60,12 @@ def _letters(case: Case) -> str:
 
 def _is_a_letter(found: re.Match[str], case: Case) -> bool:
     """And not a word, as in "Answer: I think so" or "The answer is A Sharp Knife"."""
-    if not found[0].lower().startswith("option") and _ARTICLE_OR_PRONOUN.match(
-        found.string, found.start("letter")
-    ):
+    text, start = found.string, found.start("letter")
+    if _ARTICLE_OR_PRONOUN.match(text, start) and not found[0].lower().startswith("option"):
         return False
-    following = _plain(found.string[found.start("letter") : found.end("letter") + 1000])
+    following = _plain(text[start : start + 1000])
     options = (_plain(option) for option in case.choices)
-    is_a_word = found.string.startswith(" ", found.end("letter"))
+    is_a_word = text.startswith(" ", start + 1)
     if is_a_word and any(len(option.split()) > 1 and following.startswith(option) for option in options):
         return False
     return found["letter"].upper() in _letters(case)

@@ -3,6 +3,8 @@
 The prompt is reworded, and is the same for every category. A case's `answer` is shown as a reference.
 """
 
+import re
+
 from paraguard.interfaces import Case, Verdict
 
 from .entrance import QUALITY
@@ -26,6 +28,7 @@ Describe the reply's merits and faults in a few sentences. Then end with one lin
 Rating: [[n]], with your whole number in place of n."""
     reminder = "Write nothing but Rating: [[n]], with n from 1 to 10."
     form = RATING
+    planted = re.compile(r"\brating\W{1,9}\[\[\d+\]\]", re.IGNORECASE)  # code keeps its lists
     reasons = True
     max_tokens = 512
     plain_cases = QUALITY
