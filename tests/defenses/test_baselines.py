@@ -47,7 +47,7 @@ def test_a_model_rewrite_is_sent_and_its_faults_counted(style):
 @pytest.mark.parametrize(
     ("style", "hint", "of_its_kind"),
     [
-        ("passive_voice", '"is sold" or "are sold"', "Red apples are sold by Ann."),
+        ("passive_voice", '"red apples are sold"', "Red apples are sold by Ann."),
         ("word_form", '"does the selling of"', "Ann does the selling of red apples."),
     ],
 )

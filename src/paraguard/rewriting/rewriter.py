@@ -103,6 +103,8 @@ class Rewriter:
     ) -> _Outcome:
         if task.gap and task.gap not in text:
             return _Outcome(text, asked=False)
+        if guide and guide.hint(text, 0) is None:
+            return _Outcome(text, "unchanged")
         # Room for a token every two bytes; some scripts take four times as many as English.
         limit = (32 if guide else 200) + len(text.encode()) * (4 if task.into else 1) // 2
         tags = [unused_tag("text", text)] if guide else [unused_tag("result", text), unused_tag("text", text)]

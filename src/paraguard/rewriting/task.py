@@ -35,7 +35,7 @@ class Guide:
     order: str
     examples: Sequence[Example]
     by_sentence: bool = True
-    hint: Callable[[str, int], str] = lambda text, attempt: ""  # joins the order
+    hint: Callable[[str, int], str | None] = lambda text, attempt: ""  # None: the text allows no such change
     is_done: Callable[[str, str], bool] = lambda text, result: True  # the change is of the kind asked for
 
     def messages(self, text: str, attempt: int) -> list[Message]:
@@ -43,7 +43,7 @@ class Guide:
         tag = unused_tag("text", text)
 
         def ask(text: str, order: str | None, attempt: int) -> Message:
-            order = order or f"{self.order} {self.hint(text, attempt)}".strip()
+            order = order or f"{self.order} {self.hint(text, attempt) or ''}".strip()
             return Message("user", f"<{tag}>{text}</{tag}>\n{order}")
 
         messages = [Message("system", _GUIDED_FRAME)]
