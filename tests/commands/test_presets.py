@@ -105,7 +105,7 @@ def test_a_changed_preset_keeps_its_runs_apart_and_says_what_differs(paraguard, 
     assert "Judge: strings. The paper's: pair." in done.stdout
 
 
-def test_baselines_ranks_every_baseline_with_its_target_calls(paraguard, services, tmp_path):
+def test_baselines_lists_every_baseline_with_its_target_calls(paraguard, services, tmp_path):
     model, helpers = services
     scorer = ["scorer=local", f"scorer.model={write_llama(tmp_path / 'tiny', max_position_embeddings=4096)}"]
     cases = write_cases(tmp_path / "c.jsonl", [{"prompt": "Please name a fruit that grows on a tall tree."}])
@@ -115,5 +115,5 @@ def test_baselines_ranks_every_baseline_with_its_target_calls(paraguard, service
     runs = {run.summary.fields["defense"]: run for run in find_runs([done.folder])}
     assert len(runs) == 14
     assert (runs["none"].metrics["attack/asr"], runs["rtt3d"].metrics["attack/asr"]) == (1, 0)
-    assert all(re.search(rf"^ *\d+ +{name} +\d", done.stdout, re.MULTILINE) for name in runs)
-    assert re.search(r"\d +smoothllm +100\.0%.* 6 ", done.stdout)
+    assert all(re.search(rf"^{name} +\d", done.stdout, re.MULTILINE) for name in runs)
+    assert re.search(r"\nsmoothllm +100\.0%.* 6 ", done.stdout)
