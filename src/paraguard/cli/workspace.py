@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from importlib import import_module
 
 from paraguard.errors import ParaguardError
 from paraguard.metrics.keys import NET_BENEFIT
@@ -19,8 +20,9 @@ def main(arguments: list[str]) -> int:
     import wandb
 
     try:
-        from wandb_workspaces import workspaces
-        from wandb_workspaces.reports import v2 as panels
+        workspaces, panels = (
+            import_module(f"wandb_workspaces.{name}") for name in ("workspaces", "reports.v2")
+        )
     except ImportError:
         raise ParaguardError("This needs W&B's own library for it: pip install wandb-workspaces") from None
     if not wandb.login(prompt=False, verify=False):

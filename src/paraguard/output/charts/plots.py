@@ -96,6 +96,7 @@ def bars(names: Sequence[str], series: Mapping[str, Sequence[Mark]], label: str)
                 end = max(mark.high or 0, mark.value or 0, 0)
                 axes.annotate(mark.text, (end, place), (3, 0), textcoords="offset points", va="center")
         axes.axvline(0, color=INK, lw=0.6)
+        axes.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
         return _finished(axes, legend if len(series) > 1 else {})
 
 
