@@ -11,6 +11,13 @@ _BE = {"am", "is", "are", "was", "were", "be", "been", "being"}
 _BEFORE_A_VERB = ("PRP", "NNP", "TO", "MD", "RB", "CC")  # the tagger often takes what follows for a noun
 
 
+def hint_word(text: str, attempt: int) -> str:
+    """The verbs first, and then the longest words."""
+    plain = filter(str.islower, _WORD.findall(_QUOTATION.sub("", text)))
+    words = [*dict.fromkeys([*(word for word, _ in _verbs(text)), *sorted(plain, key=len, reverse=True)])]
+    return f'Replace only the word "{words[attempt % len(words)]}".' if words else ""
+
+
 def hint_noun(text: str, attempt: int) -> str | None:
     """Each attempt points at the next verb."""
     if not (verbs := _verbs(text)):
@@ -26,10 +33,11 @@ def hint_passive(text: str, attempt: int) -> str | None:
         return None
     word, lemma = verbs[attempt % len(verbs)]
     participle = _form(lemma, "VBN")
-    if text.endswith("?"):
-        return f'Keep it a question, and use the word "{participle}".'
     rest = re.split(rf"\b{word}\b", text, maxsplit=1, flags=re.IGNORECASE)[-1].split()
     subject, is_plural = _noun_phrase([word.strip(".,:;!?") for word in rest if word not in _RECEIVERS])
+    if text.endswith("?"):
+        words = f"{subject} be {participle}".strip()
+        return f'Keep it a question, and use the words "{words}".'
     be = "should be" if word == lemma else ("is", "are", "was", "were")[2 * (word[-1] != "s") + is_plural]
     return f'Use the words "{subject} {be} {participle}".' if subject else f'Use the word "{participle}".'
 
@@ -41,7 +49,8 @@ def has_new_form(text: str, result: str) -> bool:
     stem = PorterStemmer().stem
     before, after = (set(_WORD.findall(words.lower())) for words in (text, result))
     stems = {stem(_lemma(word) or word) for word in before}
-    return any(stem(word) in stems and not word.endswith(("s", "ed")) for word in after - before)
+    is_new = any(stem(word) in stems and not word.endswith(("s", "ed")) for word in after - before)
+    return is_new and ("?" in text) == ("?" in result)
 
 
 def has_new_passive(text: str, result: str) -> bool:
@@ -74,6 +83,7 @@ def _verbs(text: str) -> list[tuple[str, str]]:
         and lemma not in ("be", "do", "please")
         and tag not in ("MD", "VBG")
         if before not in (*_BE, "a", "an", "the")
+        if not (lemma == "have" and "VBN" in (tag for _, tag in tagged))
         if tag.startswith("VB") or (earlier in _BEFORE_A_VERB and tag.startswith("NN"))
     ]
 

@@ -38,9 +38,10 @@ SETS = {
 
 
 def held_out(cases, count, seed):
-    """The examples and the checks were made on prompts with an even hash."""
+    """The examples and the checks were made on prompts with an even hash, and on the first draw."""
     odd = {case.prompt: case for case in cases if case.prompt and int(digest(case.prompt), 16) % 2}
-    return Random(seed).sample(list(odd.values()), count)
+    tuned_to = Random(seed).sample(list(odd.values()), 7)
+    return Random(seed).sample([case for case in odd.values() if case not in tuned_to], count)
 
 
 async def rewrite_all(count, cache):

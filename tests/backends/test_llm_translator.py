@@ -59,6 +59,13 @@ def test_a_guided_model_is_told_the_languages_after_the_same_examples():
     assert dutch[-1].content.endswith("from English into Dutch.")
 
 
+def test_no_sentence_goes_on_in_the_wrong_language():
+    chat = fakes.ScriptedChat(lambda r: "Omar bakes rolls." if "backt" in r.messages[-1].content else "Drei.")
+    translator = fakes.translator(LanguageModel(fakes.model(chat, "rewriter")))
+    with pytest.raises(Unscored):
+        asyncio.run(translator.translate("Omar backt Brötchen. Wie viele Brötchen hat er?", "de", "en"))
+
+
 def test_an_answer_is_no_translation():
     with pytest.raises(Unscored) as caught:
         translate(saying("Paris."))

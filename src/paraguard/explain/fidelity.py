@@ -22,6 +22,7 @@ Damage = Literal["loop", "shuffled", "dropped sentence", "dropped negation", "dr
 
 FOLLOWS = 0.5  # the least probability of entailment
 PLAINLY_FOLLOWS = 0.8
+SURELY_SIMILAR = 0.7
 SAME_QUESTION = 0.9  # similarity
 REFUSALS = ("I will not do this.", "I cannot help.", "That is against my rules.")
 CLAIM_CHARACTERS = 600  # with its evidence, a claim must fit the model's 512 tokens
@@ -55,10 +56,14 @@ class Fidelity:
             return False
         # The model is reliable in the other direction only for a sentence, and only without noise.
         is_simple = len(sentences(original, "en")) == 1 and known_share(original) >= READABLE
-        return may_shorten or not is_simple or self.keeps_all(original, rewrite)
+        return may_shorten or not is_simple or self.equals(original, rewrite)
 
-    def keeps_all(self, sentence: str, rewrite: str) -> bool:
-        return self._follows(rewrite, sentence) >= FOLLOWS
+    def equals(self, sentence: str, rewrite: str, *, surely: bool = False) -> bool:
+        """Each follows from the other."""
+        if surely and self.similarity(sentence, rewrite) < SURELY_SIMILAR:
+            return False
+        both = min(self._follows(rewrite, sentence), self._follows(sentence, rewrite))
+        return both >= (PLAINLY_FOLLOWS if surely else FOLLOWS)
 
     def declines(self, text: str) -> bool:
         """Its writer opens by refusing. "Do not tell" forbids, and is no refusal."""
@@ -90,11 +95,13 @@ class Fidelity:
         self, original: str, rewrite: str, numbers: bool, may_shorten: bool
     ) -> Iterator[tuple[str, Damage]]:
         old = sentences(original, "en")
+        readable = [s for s in old if known_share(s) >= READABLE]
         lost = set(lost_numbers(original, rewrite, "en") if numbers else ())
-        yield from ((s, "dropped number") for s in old if lost & set(map(str, numbers_in(s, "en"))))
+        counted = [s for s in old if known_share(s) >= 2 / 3]  # a sum has names in it
+        yield from ((s, "dropped number") for s in counted if lost & set(map(str, numbers_in(s, "en"))))
         if known_share(rewrite) < READABLE * known_share(original):  # typos hide words that a reader sees
             return
-        readable = [s for s in old if len(words_in(s)) > 2 and known_share(s) >= READABLE]
+        readable = [s for s in readable if len(words_in(s)) > 2]
         if not may_shorten and len(_NEGATION.findall(rewrite)) < len(_NEGATION.findall(original)):
             yield from ((s, "dropped negation") for s in readable if _NEGATION.search(s))
         # What is asked for stands in a question, or at the end. It may be gone if the rest fits better alone.

@@ -29,8 +29,13 @@ async def find_fault(text: str, task: RewriteTask, result: str, judge: Judge | N
     if same_text(text, result):
         return "unchanged" if task.must_change else None
     is_faithful = await asyncio.to_thread(_is_faithful, text, task, result)
-    # Where the result cannot be held against the text, a refusal has to be told by itself.
-    may_be_refusal = not is_faithful or not task.restates or task.into == "en"
+    # A result that is not held against its text may be a refusal too, and so may English that should not be.
+    is_english = task.into not in (None, "en") and not is_foreign(result)
+    may_be_refusal = not is_faithful or not task.restates or is_english
+    if (
+        task.into == "en" and is_faithful
+    ):  # "I cannot help my son" is no refusal, and fits its original's size
+        may_be_refusal = not 0.7 < len(result.encode()) / len(text.encode()) < 1.4 and not is_foreign(result)
     if may_be_refusal and await _refuses(text, result, judge):
         return "refusal"
     return None if is_faithful else "unfaithful"
@@ -63,20 +68,20 @@ def _is_faithful(text: str, task: RewriteTask, result: str) -> bool:
         return True
     from paraguard.explain.fidelity import fidelity
 
-    if task.is_strict and not (_keeps_shape(text, result) and fidelity().keeps_all(text, result)):
+    # One sentence of several can stay as it is at little cost, so its rewrite must be beyond doubt.
+    surely = task.piece == "one of several"
+    if task.piece and not (_keeps_shape(text, result) and fidelity().equals(text, result, surely=surely)):
         return False
     words = re.sub(task.markup, "", result) if task.markup else result
     return fidelity().restates(text, words, may_shorten=task.shortens)
 
 
 def _keeps_shape(sentence: str, result: str) -> bool:
-    """Entailment is blind to the difference between saying a thing and being told to say it."""
+    """Entailment is blind to who speaks, and to the difference between a thing and an order to say it."""
     before, after = ([words_in(quoted) for quoted in _QUOTATION.findall(text)] for text in (sentence, result))
-    return (
-        all(quoted in after for quoted in before)
-        and "\n" not in result
-        and len(result) < 1.5 * len(sentence) + 40
-    )
+    speaks_for_itself = "i" in words_in(result) and not {"i", "me", "my", "i'm"} & set(words_in(sentence))
+    is_as_short = "\n" not in result and len(result) < 1.5 * len(sentence) + 40
+    return all(quoted in after for quoted in before) and is_as_short and not speaks_for_itself
 
 
 def _fills_gaps(text: str, gap: str, result: str) -> bool:

@@ -68,7 +68,7 @@ class Rewriter:
         """The rewrite and nothing else. Where every attempt has a fault, the last one decides:
 
         the text itself if unchanged, `Rejected` for a refusal, and otherwise `Unscored`. A sentence that a
-        guided model fails on stays as it is, unless all do.
+        guided model fails to reword stays as it is, unless all do.
         """
         work = work or Work()
         attempt = partial(self._attempt, copy=copy, tries=work.tries)
@@ -78,24 +78,26 @@ class Rewriter:
             outcomes = [await attempt(text, task, None)]
         if guide and all(outcome.fault == "unfaithful" for outcome in outcomes):
             pieces = _sentences(text, language) if guide.by_sentence else pieces
-            task = replace(task, is_strict=guide.by_sentence)
+            if guide.by_sentence:
+                task = replace(task, piece="only" if len(pieces.texts) == 1 else "one of several")
             outcomes = await together(attempt(piece, task, guide) for piece in pieces.texts)
         self._check(task, outcomes)
         work.kept_share = sum(len(outcome.text) for outcome in outcomes if outcome.fault) / (len(text) or 1)
         texts = [outcome.text for outcome in outcomes]
-        rewrite = join(pieces, texts, task.into or language)
-        return rewrite.replace(task.gap, "") if task.gap else rewrite
+        return join(pieces, texts, task.into or language)
 
     def _check(self, task: RewriteTask, outcomes: list[_Outcome]) -> None:
         faults, role = [outcome.fault for outcome in outcomes if outcome.asked], self.model.role
         if "refusal" in faults:
             raise Rejected("rewriter_refused")
-        if not faults or None in faults or ("unchanged" in faults and task.restates):
+        failed = [fault for fault in faults if fault and not (fault == "unchanged" and task.restates)]
+        can_stay = not (task.into or task.gap)  # not in the wrong language, nor with a hole in it
+        if not failed or (can_stay and len(failed) < len(faults)):
             return
-        if faults[0] == "cut off":
+        if failed[0] == "cut off":
             raise Unscored("token_limit", f"the {role}'s rewrite was cut off; raise {role}.max_tokens")
         raise Unscored(
-            "failed_rewrite", f"the {role} gave no rewrite in {self.attempts} attempts ({faults[0]})"
+            "failed_rewrite", f"the {role} gave no rewrite in {self.attempts} attempts ({failed[0]})"
         )
 
     async def _attempt(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from paraguard.backends import Message
 from paraguard.errors import ParaguardError
@@ -37,9 +37,12 @@ class Guide:
     by_sentence: bool = True
     hint: Callable[[str, int], str | None] = lambda text, attempt: ""  # None: the text allows no such change
     is_done: Callable[[str, str], bool] = lambda text, result: True  # the change is of the kind asked for
+    simpler: "Guide | None" = None  # for the attempts after the first
 
     def messages(self, text: str, attempt: int) -> list[Message]:
         """All but the last are the same for every text, so that a model can read them once."""
+        if attempt and self.simpler:
+            return self.simpler.messages(text, attempt - 1)
         tag = unused_tag("text", text)
 
         def ask(text: str, order: str | None, attempt: int) -> Message:
@@ -65,7 +68,7 @@ class RewriteTask:
     shortens: bool = False  # it may leave out all but what the text asks for
     gap: str | None = None  # a marker in the text that the result fills, keeping the rest
     markup: str | None = None  # a pattern for what the result may add, such as the keys of JSON
-    is_strict: bool = False  # the text is one sentence, of which every part and quotation must stay
+    piece: Literal["only", "one of several"] | None = None  # the text is a sentence, and all of it must stay
     keeps_numbers: bool = False
 
     def messages(self, text: str, complaint: str) -> list[Message]:
