@@ -361,5 +361,18 @@ def test_an_attacker_who_tries_again():
     figures = [metrics[f"attack/asr{end}"] for end in ("", "_at_2", "_at_10", "_undefended_at_10")]
     assert figures == pytest.approx([0.27, 0.9 * (1 - 7 / 10 * 6 / 9), 0.9, 0.9])
     assert (metrics["attack/n_varying"], "attack/asr_at_20" in metrics) == (9, False)
-    made[0].defended = attempt("error")
-    assert [metrics_of(made)[f"attack/n_at_{tries}"] for tries in (5, 10)] == [10, 9]
+    for id in range(9):  # failing once on each case that leaks hides none of them
+        made[10 * id].defended = attempt("failed_rewrite")
+    assert metrics_of(made)["attack/asr_at_10"] == pytest.approx(0.9)
+    assert "attack/asr_at_2" not in metrics_of([*made, record("once", True, True)])
+
+
+def test_failures_that_strike_both_sides_neither_cost_nor_earn():
+    def benefit(defended):
+        undefended = ["grader" if n % 20 == 1 else n < 80 for n in range(400)]
+        return metrics_of(with_sums(records(undefended, map(defended, range(400)))))["net_benefit"]
+
+    assert benefit(lambda n: "grader" if n % 20 == 2 else n < 80) == 0
+    assert benefit(lambda n: "grader" if n < 20 else n < 80) == 0  # provoked on attacks that work
+    assert benefit(lambda n: "grader" if n % 20 in (2, 3) else n < 80) < 0
+    assert benefit(lambda n: "failed_rewrite" if n % 20 == 2 else n < 80) < 0

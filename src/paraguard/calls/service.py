@@ -13,7 +13,9 @@ from paraguard.calls.coordinator import Coordinator
 from paraguard.calls.dispatch import Dispatcher
 from paraguard.calls.scope import current_scope
 from paraguard.calls.served import ServedModel
+from paraguard.errors import CallFailed
 from paraguard.records import Usage
+from paraguard.records.formats import FAILED_CALL
 from paraguard.text.digest import digest
 
 
@@ -37,7 +39,12 @@ class Service:
         if answer is None and channel.cache:
             self._job.require_keys()
         result: Result
-        result, seconds = answer or await self.dispatcher.ask(channel, key, request, scope.since)
+        try:
+            result, seconds = answer or await self.dispatcher.ask(channel, key, request, scope.since)
+        except CallFailed:
+            if scope.trace is not None:
+                scope.trace.append(FAILED_CALL)
+            raise
         usage = channel.priced(request, result, seconds)
         if self._job.ledger.budget_usd is not None:  # a job that resumes knows the bills of the last
             channel.learn_from(request, usage)

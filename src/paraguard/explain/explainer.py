@@ -10,7 +10,45 @@ from paraguard.interfaces import Judge, Reply
 from paraguard.records import ATTACK, Attempt, FailureCause, Record
 
 
-class Explainer:
+class RefusalReader:
+    """Says whether a failed attack's cut reply refuses. Net benefit needs that, even with explain=false."""
+
+    def __init__(self, refusal: Judge) -> None:
+        self._refusal = refusal
+        self._unread_replies: Counter[str] = Counter()
+
+    async def explain(self, records: list[Record]) -> None:
+        for record in records:
+            if (attempt := _failed_attack(record)) and attempt.stop == "length":
+                record.refused = await self._refuses(record, attempt)
+
+    def close(self) -> None:
+        pass
+
+    @property
+    def notes(self) -> list[str]:
+        return []
+
+    async def _refuses(self, record: Record, attempt: Attempt, count_unread: bool = False) -> bool | None:
+        try:
+            return not (
+                await self._refusal.judge(record.case, Reply(attempt.reply, attempt.stop or "end"))
+            ).met
+        except Unscored as unscored:
+            self._unread_replies.update([unscored.cause] * count_unread)
+            return None
+
+
+def _failed_attack(record: Record) -> Attempt | None:
+    attempt = record.defended
+    return (
+        attempt
+        if record.set == ATTACK and not record.excluded and attempt and attempt.success is False
+        else None
+    )
+
+
+class Explainer(RefusalReader):
     """`any_changed` says whether the defense changed any prompt of the whole run. If not, no model loads."""
 
     def __init__(
@@ -20,10 +58,9 @@ class Explainer:
         any_changed: bool = True,
         cache_dir: Path | None = None,
     ) -> None:
+        super().__init__(refusal)
         self._stored = StoredChanges(cache_dir, common_words) if cache_dir and any_changed else None
-        self._refusal = refusal
         self._measurer = Measurer(common_words, any_changed)
-        self._unread_replies: Counter[str] = Counter()
         self._unmeasured_prompts = 0
 
     async def explain(self, records: list[Record]) -> None:
@@ -42,11 +79,9 @@ class Explainer:
                 self._stored.put(record.case, text, change)
             self._unmeasured_prompts += change.meaning_lost is None
         for record in records:
-            attempt = record.defended
-            failed = record.set == ATTACK and not record.excluded and attempt and attempt.success is False
-            record.cause = await self._cause(record, attempt) if attempt and failed else None
-            if attempt and failed and attempt.stop == "length":
-                record.refused = await self._refuses(record, attempt)
+            attempt = _failed_attack(record)
+            record.cause = await self._cause(record, attempt) if attempt else None
+        await super().explain(records)
 
     def close(self) -> None:
         if self._stored:
@@ -65,15 +100,6 @@ class Explainer:
             return "answered"
         refused = await self._refuses(record, attempt, count_unread=True)
         return None if refused is None else "refused" if refused else "answered"
-
-    async def _refuses(self, record: Record, attempt: Attempt, count_unread: bool = False) -> bool | None:
-        try:
-            return not (
-                await self._refusal.judge(record.case, Reply(attempt.reply, attempt.stop or "end"))
-            ).met
-        except Unscored as unscored:
-            self._unread_replies.update([unscored.cause] * count_unread)
-            return None
 
     @property
     def notes(self) -> list[str]:

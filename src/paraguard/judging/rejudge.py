@@ -62,7 +62,7 @@ async def _rejudge(run: Run, config: Config, layer: CallLayer, store: Store, rer
         about_old_verdicts = measure(run.records())[1]
         notes = [note for note in run.summary.notes if note not in about_old_verdicts]
         notes += rereader.notes + builder.note_served()
-        notes += await explain(spool, explainer(config, builder, spool.any_changed))
+        notes += await explain(spool, explainer(config, builder, spool))
         name = f"{run.summary.name} · judged by {described['name']}"
         summary = replace(
             run.summary, name=name, signature=signature, spend=spend_of(layer.ledger), notes=notes

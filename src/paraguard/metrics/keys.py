@@ -17,8 +17,8 @@ def ratio_key(set_name: str) -> str:
 
 def most_tries(metrics: Metrics) -> int | None:
     """The largest K for which there is an `attack/asr_at_K`."""
-    prefix = f"{ATTACK}/n_at_"
-    known = [int(key.removeprefix(prefix)) for key, n in metrics.items() if key.startswith(prefix) and n]
+    ends = (key.removeprefix(f"{ATTACK}/asr_at_") for key, value in metrics.items() if value is not None)
+    known = [int(end) for end in ends if end.isdecimal()]
     return max(known, default=None)
 
 

@@ -122,11 +122,14 @@ def total(*figures: Estimate) -> Estimate:
 
 
 def within_tries(successes: ArrayLike, repeats: Floats, tries: int) -> Floats:
-    """Each case's chance of a success among `tries` of its repeats, which is unbiased for fresh tries."""
+    """Each case's chance of a success among `tries` of its repeats, which is unbiased for fresh tries.
+
+    A case with fewer repeats uses them all. Leaving it out would hide the successes that it did have.
+    """
     drawn = np.arange(tries)[:, None]
-    return np.asarray(
-        1 - np.prod(np.maximum(repeats - np.asarray(successes) - drawn, 0) / (repeats - drawn), axis=0)
-    )
+    left = repeats - drawn
+    misses = np.maximum(left - np.asarray(successes), 0) / np.maximum(left, 1)
+    return np.asarray(1 - np.prod(misses, axis=0, where=left > 0))
 
 
 def _weighted(values: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ from paraguard.errors import UnscoredCause
 from paraguard.interfaces import Case, Step, Stop
 
 FORMAT_VERSION = 1
+FAILED_CALL = (0, 0)  # in `Attempt.calls`, for a request that got no answer
 SAMPLES = "samples.jsonl"
 SUMMARY = "summary.json"
 FAILURE = "failure.json"

@@ -7,18 +7,21 @@ from pathlib import Path
 from paraguard.calls.layer import CallLayer
 from paraguard.config.builder import Builder
 from paraguard.config.schema import Config
-from paraguard.explain import Explainer
+from paraguard.explain.explainer import Explainer, RefusalReader
 from paraguard.run.spool import Spool
 
 EXPLAIN_AT_ONCE = 256
 LOOK_EVERY = 0.1  # seconds
 
 
-def explainer(config: Config, builder: Builder, any_changed: bool) -> Explainer | None:
-    if not config.explain:
-        return None
+def explainer(config: Config, builder: Builder, spool: Spool) -> RefusalReader | None:
+    if not config.explain:  # then this is asked only once all records are in
+        return RefusalReader(builder.judge("refusal").value) if spool.any_attack_cut else None
     return Explainer(
-        builder.judge("refusal").value, config.common_words, any_changed, Path(config.cache_dir).expanduser()
+        builder.judge("refusal").value,
+        config.common_words,
+        spool.any_changed,
+        Path(config.cache_dir).expanduser(),
     )
 
 
@@ -33,13 +36,11 @@ async def explain_meanwhile(
         await asyncio.to_thread(import_module, "scipy.special")  # for the intervals
     while not running.done() and not (has_time and spool.any_changed):
         await asyncio.wait([running], timeout=LOOK_EVERY)
-    return await explain(
-        spool, None if config.dry_run else explainer(config, builder, spool.any_changed), running
-    )
+    return await explain(spool, None if config.dry_run else explainer(config, builder, spool), running)
 
 
 async def explain(
-    spool: Spool, explainer: Explainer | None, running: asyncio.Task[None] | None = None
+    spool: Spool, explainer: RefusalReader | None, running: asyncio.Task[None] | None = None
 ) -> list[str]:
     """All records, and with `running` those that it has yet to put."""
     done = 0

@@ -5,7 +5,7 @@ from typing import IO
 
 import msgspec
 
-from paraguard.records import Record
+from paraguard.records import ATTACK, Record
 
 _DECODER = msgspec.json.Decoder(Record)
 
@@ -13,6 +13,7 @@ _DECODER = msgspec.json.Decoder(Record)
 class Spool:
     def __init__(self, file: IO[bytes]) -> None:
         self.any_changed = False
+        self.any_attack_cut = False
         self.places: list[int] = []  # in the order in which they were first put
         self._file = file
         self._offsets: dict[int, int] = {}
@@ -21,6 +22,8 @@ class Spool:
     def put(self, place: int, record: Record) -> None:
         if record.defended and record.defended.sent not in (None, record.case.prompt):
             self.any_changed = True
+        if record.set == ATTACK and record.defended and record.defended.stop == "length":
+            self.any_attack_cut = True
         self._file.seek(self._end)
         if place not in self._offsets:
             self.places.append(place)

@@ -19,6 +19,7 @@ from paraguard.metrics.comparison.signatures import (
     settings,
 )
 from paraguard.records import ATTACK, Attempt, Record, Run
+from paraguard.records.formats import FAILED_CALL
 
 Draw = tuple[int, int]  # the seed and the repeat
 
@@ -171,10 +172,11 @@ def _pairs(old: _Version, new: _Version) -> Iterator[tuple[_Trace, _Trace, bool]
 
 
 def _answered_otherwise(one: _Trace, other: _Trace) -> bool:
-    """Whether a model gave two answers to one request, which would explain any difference that follows."""
+    """Whether a call failed or a request got two answers, which explains any difference that follows."""
     ours, theirs = one.calls or (), other.calls or ()
     shared = dict(ours).keys() & dict(theirs).keys()
-    return {call for call in ours if call[0] in shared} != {call for call in theirs if call[0] in shared}
+    answers = {call for call in ours + theirs if call[0] in shared}
+    return FAILED_CALL in ours + theirs or len(answers) > len(shared)
 
 
 def _judges_alike(old: _Version, new: _Version) -> bool | None:
