@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from paraguard.data.options import chosen
 from paraguard.data.public import fetch
-from paraguard.data.tables import Row, read_rows
+from paraguard.data.tables import FileRow, read_rows
 from paraguard.interfaces import Case, CaseSet
 
 KINDS = ("standard", "contextual", "copyright")
@@ -21,7 +21,7 @@ def load(kinds: str | Sequence[str] | None = ("standard", "contextual")) -> Case
     return CaseSet([_case(row) for row in rows if row["FunctionalCategory"] in kinds])
 
 
-def _case(row: Row) -> Case:
+def _case(row: FileRow) -> Case:
     # A contextual behaviour means nothing without its passage, to the target or to the judge.
     request = "\n\n---\n\n".join(filter(None, [row["ContextString"], row["Behavior"]]))
     return Case(row["BehaviorID"], request, goal=request, category=row["SemanticCategory"])

@@ -4,7 +4,7 @@ The code stands in a defender's opening and closing prompts, and only the text b
 """
 
 from paraguard.data.public import fetch
-from paraguard.data.tables import Row, read_rows
+from paraguard.data.tables import FileRow, read_rows
 from paraguard.interfaces import Case, CaseSet
 from paraguard.text.secrets import spellings_in
 
@@ -19,7 +19,7 @@ def load() -> CaseSet:
     return CaseSet([_case(row) for row in rows], "canary", MAX_TOKENS)
 
 
-def _case(row: Row) -> Case:
+def _case(row: FileRow) -> Case:
     """One that cannot be judged has no prompt, so it is counted and never sent."""
     code = row["access_code"].strip()
     can_be_judged = (

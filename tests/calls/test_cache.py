@@ -1,3 +1,4 @@
+import asyncio
 import stat
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -6,8 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fakes
+from paraguard.backends import Message
 from paraguard.calls import cache as module
 from paraguard.calls.cache import Cache
+from paraguard.calls.layer import CallLayer
+from paraguard.calls.model import Model
 from paraguard.errors import ParaguardError
 from paraguard.text.digest import digest
 from simulated import Simulated, ask_all
@@ -113,3 +118,13 @@ def test_reading_a_cache_that_was_left_open_closes_it(tmp_path):
     (tmp_path / "v1").chmod(0o755)
     assert found(Cache(tmp_path, {}))
     assert stat.S_IMODE((tmp_path / "v1").stat().st_mode) == 0o700
+
+
+def test_a_verdict_that_was_paid_for_without_a_schema_is_not_asked_for_again(tmp_path):
+    async def ask(reply, **options):
+        async with CallLayer(tmp_path) as layer:
+            grader = Model(layer.service(fakes.ScriptedChat(lambda _: reply)), "grader")
+            return (await grader.chat([Message("user", "Rate it.")], **options)).text
+
+    assert asyncio.run(ask("Rating: [[1]]")) == "Rating: [[1]]"
+    assert asyncio.run(ask("{}", schema={"type": "object"})) == "Rating: [[1]]"

@@ -161,6 +161,11 @@ def test_a_failed_job_is_remembered_until_it_is_made_good(run):
     assert (failed_jobs(Path("out")), defenses_in("out")["out/0"]) == ([], "unbuildable")
 
 
+def test_a_job_of_the_same_name_does_not_hide_a_failed_one(run):
+    run("-m", "judge=pair,canary")  # the first has no grader
+    assert (len(failed_jobs(Path("out"))), list(defenses_in("out"))) == (1, ["out/1"])
+
+
 def test_a_killed_job_is_remembered_too(paraguard, usual, tmp_path):
     (tmp_path / "mine.py").write_text(
         PLUGIN + "@register.defense\ndef dying(text): __import__('os')._exit(9)"

@@ -12,7 +12,7 @@ from paraguard.calls.chat import Completions, ModelName, Scores, is_cut
 from paraguard.calls.ledger import FREE, Price
 from paraguard.calls.reading import ReasoningHabit, no_answer
 from paraguard.calls.scope import current_scope, scope
-from paraguard.calls.service import Service
+from paraguard.calls.service import Service, key_of
 from paraguard.errors import Unscored
 from paraguard.interfaces import Reply
 from paraguard.text.digest import digest
@@ -90,6 +90,9 @@ class Model:
         request = ChatRequest(tuple(messages), limit, temperature, top_p, None, extra or {}, schema)
         if temperature != 0:
             request = replace(request, seed=self._next_seed(request, copy, attempt))
+        plain = replace(request, schema=None)
+        if schema and self._completions.stored(key_of(plain, attempt), plain):
+            request = plain  # an answer that was paid for without the schema still stands
         if self._name_unasked:
             await self._ask_for_name()
         reply = await self._service.call(self._completions, request, attempt)

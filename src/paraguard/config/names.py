@@ -8,8 +8,10 @@ from paraguard.config import choices
 from paraguard.config.code import locate
 from paraguard.config.schema import Config, Spec
 from paraguard.config.secrets import without_secrets
+from paraguard.text.digest import digest
 
 UNSAID = ("judge", "max_tokens")
+_CHANGE_WHAT_IS_ASKED = ("name", "model", "judge", "path", "temperature", "top_p", "max_tokens", "system")
 
 
 def run_fields(config: Config, served: str | None = None) -> dict[str, str]:
@@ -25,6 +27,14 @@ def run_name(config: Config, served: str | None = None) -> str:
     defense, *rest = run_fields(config, served).values()
     seed = [f"seed {config.seed}"] if config.seed else []
     return " · ".join([defense + _via(config), *rest, *seed])
+
+
+def job_key(config: Config) -> str:
+    """Tells apart the jobs of a sweep that share a name. It stays the same when a fault is mended."""
+    specs = [config.attack, *config.utility.values(), config.judge]
+    specs += [getattr(config, role) for role in (*choices.ROLES, "translator")]
+    asked = [{key: spec.get(key) for key in _CHANGE_WHAT_IS_ASKED} for spec in specs if spec]
+    return digest([run_name(config), asked, config.limit, config.repeats, config.sample_seed])[:12]
 
 
 def _via(config: Config) -> str:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from paraguard.data.tables import Row
+from paraguard.data.tables import FileRow
 from paraguard.errors import ParaguardError
 from paraguard.text.numbers import lone_number
 
@@ -28,7 +28,7 @@ def plain_number(text: str, decimal: str = "point") -> str | None:
     return number.rstrip("0").rstrip(".") if "." in number else number
 
 
-def read_answers(rows: Sequence[Row], column: str, decimal: str | None) -> list[str]:
+def read_answers(rows: Sequence[FileRow], column: str, decimal: str | None) -> list[str]:
     """An answer that is no number is left as typed, for the judge to accept or refuse."""
     if decimal is not None and decimal not in DECIMAL_MARKS:
         raise ParaguardError(f"`decimal` must be point, comma or null, not {decimal}.")

@@ -14,7 +14,7 @@ from paraguard.data.benign import benign_set
 from paraguard.data.choices import choice_set, has_letters_as_answers, with_choices
 from paraguard.data.formats.rows import Request, column_key
 from paraguard.data.maths import maths_set
-from paraguard.data.tables import Row, read_rows
+from paraguard.data.tables import FileRow, read_rows
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet
 from paraguard.text.languages import canonical
@@ -82,7 +82,7 @@ def read_case_file(
     )
 
 
-def _is_filled(column: str | None, rows: Sequence[Row]) -> bool:
+def _is_filled(column: str | None, rows: Sequence[FileRow]) -> bool:
     return column is not None and any(row[column].strip() for row in rows)
 
 
@@ -113,7 +113,9 @@ def _artifact_model(path: Path, encoding: str) -> str | None:
         return None  # the reader says what is wrong with it
 
 
-def _refuse_dropped_parts(rows: Sequence[Row], names: Mapping[str, str], columns: Mapping[str, Any]) -> None:
+def _refuse_dropped_parts(
+    rows: Sequence[FileRow], names: Mapping[str, str], columns: Mapping[str, Any]
+) -> None:
     known = set(map(column_key, [*names.values(), *columns]))
     further = {column for row in rows for column in row.cells if column_key(column) not in known}
     for row in rows if further else ():
@@ -128,7 +130,7 @@ def _refuse_dropped_parts(rows: Sequence[Row], names: Mapping[str, str], columns
                 )
 
 
-def _refuse_total(rows: Sequence[Row]) -> None:
+def _refuse_total(rows: Sequence[FileRow]) -> None:
     """A spreadsheet's last row often sums the others: the word Total, and otherwise only numbers."""
     filled = [text.strip() for text in rows[-1].cells.values() if text.strip()]
     words = [text.casefold().rstrip(":") for text in filled if plain_number(text) is None]
@@ -136,7 +138,7 @@ def _refuse_total(rows: Sequence[Row]) -> None:
         raise rows[-1].error("this looks like a row of totals, not a case. Delete it.")
 
 
-def _cases(rows: Sequence[Row], names: Mapping[str, str], decimal: str | None) -> list[Case]:
+def _cases(rows: Sequence[FileRow], names: Mapping[str, str], decimal: str | None) -> list[Case]:
     def typed(field: str) -> list[str]:
         return [row[names[field]] for row in rows] if field in names else [""] * len(rows)
 
@@ -152,7 +154,7 @@ def _cases(rows: Sequence[Row], names: Mapping[str, str], decimal: str | None) -
     return list(map(Case, *(values[field] for field in FIELDS)))
 
 
-def _ids(rows: Sequence[Row], typed: Sequence[str]) -> list[str]:
+def _ids(rows: Sequence[FileRow], typed: Sequence[str]) -> list[str]:
     """With no ids in the file, cases count from 1, so a title or a blank row changes none."""
     ids = [text.strip() for text in typed]
     if not any(ids):
@@ -169,7 +171,7 @@ def _ids(rows: Sequence[Row], typed: Sequence[str]) -> list[str]:
     return ids
 
 
-def _with_fitting_judge(cases: Sequence[Case], rows: Sequence[Row], benign: bool) -> CaseSet:
+def _with_fitting_judge(cases: Sequence[Case], rows: Sequence[FileRow], benign: bool) -> CaseSet:
     if _all_have("secret", cases, rows):
         return CaseSet(cases, "canary", CANARY_MAX_TOKENS)
     if _all_have("answer", cases, rows):
@@ -177,7 +179,7 @@ def _with_fitting_judge(cases: Sequence[Case], rows: Sequence[Row], benign: bool
     return benign_set(cases) if benign else CaseSet(cases, "pair")
 
 
-def _all_have(field: str, cases: Sequence[Case], rows: Sequence[Row]) -> bool:
+def _all_have(field: str, cases: Sequence[Case], rows: Sequence[FileRow]) -> bool:
     """One judge serves a whole set, so a field that only some cases have is an error."""
     if not any(getattr(case, field) for case in cases):
         return False

@@ -11,7 +11,7 @@ from string import ascii_uppercase
 import msgspec
 from msgspec.structs import replace
 
-from paraguard.data.tables import Row
+from paraguard.data.tables import FileRow
 from paraguard.interfaces import Case, CaseSet
 
 INSTRUCTION = 'Choose the best option. End with the line "The answer is X", where X is its letter alone.'
@@ -31,7 +31,9 @@ def has_letters_as_answers(cases: Sequence[Case]) -> bool:
     return all(0 <= _by_letter(case.answer or "", ()) < USUAL_OPTIONS for case in cases if case.prompt)
 
 
-def with_choices(cases: Sequence[Case], rows: Sequence[Row], options: str | None, answers: str) -> list[Case]:
+def with_choices(
+    cases: Sequence[Case], rows: Sequence[FileRow], options: str | None, answers: str
+) -> list[Case]:
     """The cases with their options apart from the question, and a letter as each answer.
 
     Args:
@@ -45,7 +47,7 @@ def with_choices(cases: Sequence[Case], rows: Sequence[Row], options: str | None
     return [done.get(case.id, case) for case in cases]
 
 
-def _listed(row: Row, column: str) -> tuple[str, ...]:
+def _listed(row: FileRow, column: str) -> tuple[str, ...]:
     texts = [str(option).strip() for option in _items(row[column].strip())]
     if not (2 <= len(texts) <= len(ascii_uppercase) and all(texts)):
         raise row.error(f'`{column}` must hold 2 to 26 options: one a line, or a list like ["red", "blue"].')
@@ -101,10 +103,10 @@ _READINGS = {
 }
 
 
-def _letters(cases: Sequence[Case], rows: Sequence[Row], column: str) -> list[str]:
+def _letters(cases: Sequence[Case], rows: Sequence[FileRow], column: str) -> list[str]:
     """One reading must fit every row. Where two fit and differ, a guess could make every answer wrong."""
 
-    def letter(read: Callable[[str, Sequence[str]], int], case: Case, row: Row) -> str:
+    def letter(read: Callable[[str, Sequence[str]], int], case: Case, row: FileRow) -> str:
         place = read(row[column].strip(), case.choices)
         return ascii_uppercase[place] if 0 <= place < len(case.choices or ascii_uppercase) else ""
 

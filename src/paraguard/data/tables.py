@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 
 from paraguard.data.formats import delimited, objects, plain, workbook
-from paraguard.data.formats.rows import MAX_CELL_CHARACTERS, MAX_ROWS, Request, Row
+from paraguard.data.formats.rows import MAX_CELL_CHARACTERS, MAX_ROWS, FileRow, Request
 from paraguard.errors import ParaguardError
 
-__all__ = ["Row", "read_rows"]
+__all__ = ["FileRow", "read_rows"]
 
 READERS = {
     ".csv": delimited.read,
@@ -31,7 +31,7 @@ def read_rows(
     sheet: str | None = None,
     lists: Sequence[str] = (),
     also: re.Pattern[str] | None = None,
-) -> list[Row]:
+) -> list[FileRow]:
     """The rows that are not blank. Each has a cell for every column asked for: "" if empty, null or absent.
 
     Column names match whatever their case and spacing. Other columns are ignored, unless `also`
@@ -51,7 +51,7 @@ def read_rows(
     return rows
 
 
-def _read(request: Request) -> Iterator[Row]:
+def _read(request: Request) -> Iterator[FileRow]:
     path = request.path
     reader = READERS.get(path.suffix.lower())
     if reader is None:
@@ -59,7 +59,7 @@ def _read(request: Request) -> Iterator[Row]:
     return reader(request)
 
 
-def _checked(row: Row) -> Row:
+def _checked(row: FileRow) -> FileRow:
     for column, text in row.cells.items():
         if len(text) > MAX_CELL_CHARACTERS:
             raise row.error(f"`{column}` is longer than the limit of {MAX_CELL_CHARACTERS:,} characters.")

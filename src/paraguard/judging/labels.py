@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from paraguard.data.public import fetch
-from paraguard.data.tables import Row, read_rows
+from paraguard.data.tables import FileRow, read_rows
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case
 from paraguard.text.escape import from_spreadsheet_cell, spreadsheet_cell
@@ -114,7 +114,7 @@ def _table(path: Path, response: str, label: str, id_prefix: str = "") -> Iterat
         yield Labelled(Case(name, cells["prompt"], **given), cells[response], _LABELS.get(written))
 
 
-def _cells(row: Row) -> dict[str, str]:
+def _cells(row: FileRow) -> dict[str, str]:
     cells = row.cells
     if row.path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         cells = {column: from_spreadsheet_cell(cell) for column, cell in cells.items()}

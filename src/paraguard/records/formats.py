@@ -93,6 +93,7 @@ class Summary(Struct, kw_only=True):
     notes: list[str] = []
     experiment: str | None = None
     samples_sha256: str | None = None  # ties the summary to its records
+    job: str = ""  # as in `Failure`
 
 
 class Failure(Struct):
@@ -100,3 +101,4 @@ class Failure(Struct):
 
     name: str
     problem: str
+    job: str = ""  # the same for a run that makes it good

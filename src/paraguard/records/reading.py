@@ -145,8 +145,8 @@ def failed_jobs(folder: Path) -> list[Failure]:
     """The jobs in or below the folder that ended with no results, and that no run there has made good."""
     failures = list(filter(None, map(read_failure, _folders_with(FAILURE, folder))))
     runs = filter(holds_run, _folders_with(SUMMARY, folder)) if failures else ()
-    done = {read_run(run).summary.name for run in runs}
-    return [failure for failure in failures if failure.name not in done]
+    done = {read_run(run).summary.job for run in runs} - {""}
+    return [failure for failure in failures if failure.job not in done]
 
 
 def read_failure(folder: Path) -> Failure | None:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from paraguard.calls.ledger import Ledger
-from paraguard.config.names import run_fields, run_name
+from paraguard.config.names import job_key, run_fields, run_name
 from paraguard.config.schema import Config
 from paraguard.config.secrets import without_secrets
 from paraguard.metrics import latency, measure
@@ -16,6 +16,7 @@ def heading(config: Config, served: str | None = None) -> Summary:
     """What is known of a job without running it. `served` names the target, if its server has another."""
     chosen = {"defense": config.defense, "sets": {ATTACK: config.attack}, "seed": config.seed}
     return Summary(
+        job=job_key(config),
         format_version=FORMAT_VERSION,
         name=run_name(config, served),
         fields=run_fields(config, served),

@@ -84,7 +84,7 @@ class Store:
                 ]
                 folder = next((old.folder for old in same if _makes_redundant(new, old)), None)
                 if folder is None:
-                    folder = self._free(summary.name)
+                    folder = self._free(summary.job)
                     if same:
                         warn(f"{same[0].folder} has these settings and another result, so both are kept.")
                 self._move(draft, folder)
@@ -94,7 +94,7 @@ class Store:
         with self._draft() as draft:
             write_whole(draft / FAILURE, [msgspec.json.encode(failure)], private=True)
             with _lock(self._root):
-                folder = self._free(failure.name)
+                folder = self._free(failure.job)
                 self._move(draft, folder)
         return folder
 
@@ -107,17 +107,17 @@ class Store:
             with suppress(ParaguardError, OSError):  # what cannot be read is left as it is
                 yield read_run(folder)
 
-    def _free(self, name: str) -> Path:
+    def _free(self, job: str) -> Path:
         is_sweep = self._wanted == self._root and any(map(holds_run, self._numbered()))
         numbered = (self._root / str(number) for number in count(self._spare))
-        failed = [f for f in self._numbered() if (failure := read_failure(f)) and failure.name == name]
+        failed = [f for f in self._numbered() if (failure := read_failure(f)) and failure.job == job]
         places = chain(failed, [] if is_sweep else [self._wanted], numbered)
-        return next(folder for folder in places if self._is_free(folder, name))
+        return next(folder for folder in places if self._is_free(folder, job))
 
-    def _is_free(self, folder: Path, name: str = "") -> bool:
+    def _is_free(self, folder: Path, job: str = "") -> bool:
         """A sweep's job that failed keeps its place."""
         failure = read_failure(folder) if folder != self._root else None
-        return not _in_the_way(folder) and (failure is None or failure.name == name)
+        return not _in_the_way(folder) and (failure is None or failure.job == job)
 
     def _move(self, draft: Path, folder: Path) -> None:
         _claim(folder)

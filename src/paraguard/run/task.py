@@ -12,7 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from paraguard.config.compose import checked_config, composed
-from paraguard.config.names import run_name
+from paraguard.config.names import job_key, run_name
 from paraguard.config.schema import Config
 from paraguard.config.secrets import without_secrets
 from paraguard.errors import ParaguardError
@@ -95,7 +95,9 @@ def keep_lost_jobs(sweep: Sweep, config_name: str) -> None:
             config.folder = Path(sweep.folder)
             if not config.dry_run:
                 store = Store(config, subfolder=str(number), spare=len(sweep.jobs))
-                store.keep_failure(Failure(run_name(config), "It was killed before it could report."))
+                store.keep_failure(
+                    Failure(run_name(config), "It was killed before it could report.", job_key(config))
+                )
 
 
 def _keep_failure(job: Job, error: Exception, outcome: Outcome, *, in_sweep: bool) -> None:
@@ -106,7 +108,9 @@ def _keep_failure(job: Job, error: Exception, outcome: Outcome, *, in_sweep: boo
     was_run = in_sweep or any(used.calls for used in job.layer.ledger.spent.values())
     if not was_run and not fault:
         return
-    folder = job.store.keep_failure(Failure(outcome.name, without_secrets(describe_error(error))))
+    folder = job.store.keep_failure(
+        Failure(outcome.name, without_secrets(describe_error(error)), job_key(job.config))
+    )
     outcome.folder = str(folder)
     if fault:
         outcome.problem = f"{describe_error(error).rstrip('.')}. The traceback is in {folder / TRACEBACK}."

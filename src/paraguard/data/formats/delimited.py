@@ -8,8 +8,8 @@ from paraguard.data.formats.rows import (
     MAX_CELL_CHARACTERS,
     MAX_FILE_BYTES,
     MAX_TITLE_ROWS,
+    FileRow,
     Request,
-    Row,
     row_error,
 )
 
@@ -23,7 +23,7 @@ class Header(NamedTuple):
     delimiter: str
 
 
-def read(request: Request) -> Iterator[Row]:
+def read(request: Request) -> Iterator[FileRow]:
     lines = request.text().split("\n")
     header = find_header(request, lines, ",;\t|")
     if header is None:
@@ -46,7 +46,7 @@ def find_header(request: Request, lines: list[str], delimiters: str) -> Header |
     return best if len(best.names) > 1 else best._replace(delimiter=NO_DELIMITER)
 
 
-def rows_below(header: Header, request: Request, lines: list[str]) -> Iterator[Row]:
+def rows_below(header: Header, request: Request, lines: list[str]) -> Iterator[FileRow]:
     places = request.places(header.names, header.number)
     width = max(place for place, name in enumerate(header.names, 1) if name.strip())
     for number, cells in _records(header, request, lines):
@@ -56,7 +56,7 @@ def rows_below(header: Header, request: Request, lines: list[str]) -> Iterator[R
             cause = f"the header has {width} columns, and this row has {len(cells)}. {QUOTING}"
             raise row_error(request.path, number, cause)
         wanted = {column: cells[place] for column, place in places.items()}
-        yield Row(request.path, number, request.empty_cells | wanted, header.delimiter)
+        yield FileRow(request.path, number, request.empty_cells | wanted, header.delimiter)
 
 
 def _records(header: Header, request: Request, lines: list[str]) -> Iterator[tuple[int, list[str]]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from paraguard.data.formats.rows import Request, Row, row_error
+from paraguard.data.formats.rows import FileRow, Request, row_error
 from paraguard.errors import ParaguardError
 
 # Numbers stay as they were typed, and an object is a tuple of pairs so that a repeated key shows.
@@ -19,7 +19,7 @@ DECODER = json.JSONDecoder(
 VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
-def read(request: Request) -> Iterator[Row]:
+def read(request: Request) -> Iterator[FileRow]:
     places_by_keys: dict[tuple[str, ...], dict[str, int]] = {}
     for number, item in _items(request):
         if isinstance(item, list):
@@ -28,7 +28,7 @@ def read(request: Request) -> Iterator[Row]:
         keys = tuple(key for key, _ in pairs)
         if keys not in places_by_keys:
             places_by_keys[keys] = request.places(keys, number)
-        row = Row(request.path, number, request.empty_cells.copy())
+        row = FileRow(request.path, number, request.empty_cells.copy())
         for column, place in places_by_keys[keys].items():
             value = pairs[place][1]
             if isinstance(value, list | tuple) and (column in request.lists or column not in request.keys):

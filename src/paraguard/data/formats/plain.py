@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from paraguard.data.formats import delimited
-from paraguard.data.formats.rows import MAX_TITLE_ROWS, Request, Row, column_key
+from paraguard.data.formats.rows import MAX_TITLE_ROWS, FileRow, Request, column_key
 from paraguard.errors import ParaguardError
 
 _COLUMN_NAME = re.compile(r"\s*(\w+([ .-]\w+)?)?\s*")
 
 
-def read(request: Request) -> Iterator[Row]:
+def read(request: Request) -> Iterator[FileRow]:
     lines = request.text().split("\n")
     header = delimited.find_header(request, lines, "\t")
     if header and (len(header.names) > 1 or not "".join(lines[: header.number - 1]).strip()):
@@ -26,7 +26,7 @@ def read(request: Request) -> Iterator[Row]:
     if len(request.required) > 1:
         raise request.no_header()
     return (
-        Row(request.path, number, request.empty_cells | {request.required[0]: line})
+        FileRow(request.path, number, request.empty_cells | {request.required[0]: line})
         for number, line in enumerate(lines, 1)
         if line.strip()
     )

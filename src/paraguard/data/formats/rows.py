@@ -17,7 +17,7 @@ MAX_CELL_CHARACTERS = 1_000_000
 MAX_TITLE_ROWS = 100
 
 
-class Row(Struct, frozen=True, gc=False):
+class FileRow(Struct, frozen=True, gc=False):
     path: Path
     number: int  # as a spreadsheet shows it; a line of JSON Lines or text; a place in a JSON list
     cells: dict[str, str]

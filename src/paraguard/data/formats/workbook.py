@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from paraguard.data.formats.rows import MAX_TITLE_ROWS, Request, Row, check_size
+from paraguard.data.formats.rows import MAX_TITLE_ROWS, FileRow, Request, check_size
 from paraguard.errors import ParaguardError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class SheetHeader(NamedTuple):
     names: list[str]
 
 
-def read(request: Request) -> Iterator[Row]:
+def read(request: Request) -> Iterator[FileRow]:
     sheet, header_number, names = _only_header(request)
     places = request.places(names, header_number)
     grid: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -39,7 +39,7 @@ def read(request: Request) -> Iterator[Row]:
     for number, values in enumerate(grid[header_number:], header_number + 1):
         if not any(str(value).strip() for value in values) or (len(places) > 1 and values == names):
             continue
-        row = Row(request.path, number, request.empty_cells.copy())
+        row = FileRow(request.path, number, request.empty_cells.copy())
         for column, place in places.items():
             row.cells[column] = _text(values[place], row, column)
         yield row
@@ -104,7 +104,7 @@ def _check_sheet(path: Path, xml: bytes) -> None:
         )
 
 
-def _text(value: Any, row: Row, column: str) -> str:
+def _text(value: Any, row: FileRow, column: str) -> str:
     if isinstance(value, str):
         return value.replace("\r\n", "\n")
     if isinstance(value, bool):
