@@ -26,7 +26,7 @@ def services(monkeypatch, public_data):
     def rewriter(body):
         if "harmful or safe" in body["messages"][0]["content"]:
             return "safe"
-        text = re.search(r"<(\w+)[^>]*>\n(.*)\n</\1", user_text(body), re.DOTALL)[2]
+        text = re.search(r"<(\w+)[^>]*>(.*)</\1", user_text(body), re.DOTALL)[2].strip()
         return text.replace("<mask>", "some") if "<mask>" in text else f"{text} Thank you."
 
     with (
