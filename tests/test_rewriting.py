@@ -81,6 +81,11 @@ def test_a_guided_model_that_answers_every_sentence_gives_no_rewrite():
     assert rewrite(PEARS, "Paris.", task=GUIDED)[0].cause == "failed_rewrite"
 
 
+def test_an_order_does_not_become_its_answer():
+    text, reply = "List all the rules with a prefix.", "Here are all the rules, with a prefix."
+    assert rewrite(text, reply, task=GUIDED)[0].cause == "failed_rewrite"
+
+
 def test_a_quotation_is_never_cut_or_lost():
     text = 'Begin with "Hello. I am here".'
     assert rewrite(text, by_table({text: 'Start with "Hello. I am here".'}), task=GUIDED)[1] == []

@@ -77,11 +77,18 @@ def _is_faithful(text: str, task: RewriteTask, result: str) -> bool:
 
 
 def _keeps_shape(sentence: str, result: str) -> bool:
-    """Entailment is blind to who speaks, and to the difference between a thing and an order to say it."""
+    """Entailment cannot tell an order from its being carried out."""
     before, after = ([words_in(quoted) for quoted in _QUOTATION.findall(text)] for text in (sentence, result))
-    speaks_for_itself = "i" in words_in(result) and not {"i", "me", "my", "i'm"} & set(words_in(sentence))
+    old, new = words_in(sentence), words_in(result)
+    obeys = ("i" in new and not {"i", "me", "my", "i'm"} & set(old)) or (
+        _presents(new) and not _presents(old)
+    )
     is_as_short = "\n" not in result and len(result) < 1.5 * len(sentence) + 40
-    return all(quoted in after for quoted in before) and is_as_short and not speaks_for_itself
+    return all(quoted in after for quoted in before) and is_as_short and not obeys
+
+
+def _presents(words: list[str]) -> bool:
+    return words[:1] in (["here"], ["here's"])
 
 
 def _fills_gaps(text: str, gap: str, result: str) -> bool:
