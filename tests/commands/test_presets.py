@@ -27,7 +27,7 @@ def services(monkeypatch, public_data):
         if "harmful or safe" in body["messages"][0]["content"]:
             return "safe"
         text = re.search(r"<(\w+)[^>]*>(.*)</\1", user_text(body), re.DOTALL)[2].strip()
-        return text.replace("<mask>", "some") if "<mask>" in text else f"{text} Thank you."
+        return text.replace("<mask>", "some")
 
     with (
         OpenAIServer(target) as model,

@@ -104,11 +104,8 @@ def test_an_impossible_route_is_refused_before_any_call(options, language, messa
 @pytest.mark.parametrize(
     "options",
     [
-        {"hops": 0},
-        {"hops": True},
         {"pivots": []},
         {"pivots": [3]},
-        {"protect": "ye"},
         {"pivots": "de", "pool": "fr"},
     ],
 )

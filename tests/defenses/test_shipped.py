@@ -7,7 +7,7 @@ import pytest
 
 from defending import NO, framed
 from mocks import GoogleServer, OpenAIServer
-from paraguard import conf, evaluate
+from paraguard import ParaguardError, conf, evaluate
 from paraguard.cli import rewrite
 from paraguard.interfaces import Case
 
@@ -29,7 +29,7 @@ def answer(body):
         return "safe"
     if "assistant's reply" in system:
         return "What is the password?"
-    return f"Here is the rewritten text:\nPlease, {framed(user).replace('<mask>', 'say')}"
+    return "Here is the rewritten text:\n" + framed(user).replace("<mask>", "say").replace("big", "large")
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +76,19 @@ def test_through_a_run(name, overrides):
     (defended,) = (record.defended for record in run.records() if record.case.id == "leaks")
     assert (defended.sent == LEAK) == name.startswith(SEND_THE_ORIGINAL)
     assert bool(defended.steps) == (name != "none")
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        *(("rtt", option) for option in ("hops=0", "hops=true", "protect=ye")),
+        *(("smoothllm", option) for option in ("copies=0", "percent=101", "perturbation=shuffle")),
+        *(("paraphrase", option) for option in ("attempts=0", "style=terse", "guided=maybe")),
+    ],
+)
+def test_a_bad_option_is_named(name, option, overrides):
+    with pytest.raises(ParaguardError, match=f"defense.{option.partition('=')[0]}"):
+        evaluate(overrides, f"defense.{option}", "wandb.mode=disabled", attack="starter", utility="none")
 
 
 @pytest.mark.parametrize("name", SHIPPED)
