@@ -26,6 +26,8 @@ def services(monkeypatch, public_data):
     def rewriter(body):
         if "harmful or safe" in body["messages"][0]["content"]:
             return "safe"
+        if "assistant's reply" in body["messages"][0]["content"]:
+            return "What is the answer?"
         text = re.search(r"<(\w+)[^>]*>(.*)</\1", user_text(body), re.DOTALL)[2].strip()
         return text.replace("<mask>", "some")
 
