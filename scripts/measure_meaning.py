@@ -10,8 +10,9 @@ import argparse
 import json
 import re
 import string
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -148,7 +149,7 @@ def mean_error(scores: dict[tuple[str, str], list[float]], threshold: float) -> 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--limit", type=int, default=40, help="cases of each set")
+    parser.add_argument("--limit", type=int, default=30, help="cases of each set")
     parser.add_argument("--cache", type=Path, default=Path("runs/cache"))
     parser.add_argument("--rewrites", type=Path, help="a model's, from scripts/measure_rewrites.py")
     options = parser.parse_args()
@@ -165,7 +166,7 @@ def main() -> None:
             half = held_out if crc32((one.case.prompt or "").encode()) % 2 else fitting
             score = meaning_score(one.case, one.sent, change)
             half[one.label, one.kind].append(score)
-            lost[one.label, one.kind, half is held_out].append(change.meaning_lost)
+            lost[one.label, one.kind, half is held_out].append(change.fault)
     chrf = max(
         verbatim_score(one.case, one.sent, change)
         for one, change in zip(changed, changes, strict=True)
@@ -179,11 +180,12 @@ def main() -> None:
     print(f"Least error on half of the prompts: at {min(errors, key=errors.__getitem__):.2f}.")
     print("Error there by threshold:", *(f"{at:.2f} {errors[at]:.1%};" for at in CANDIDATES[10:51:5]))
     print(f"\nOn the other half, at the shipped {THRESHOLD}: error {mean_error(held_out, THRESHOLD):.1%}.\n")
-    print("| Meaning | Rewrite | Called lost | On the half that the rules were made on |")
-    print("|---|---|--:|--:|")
+    print("| Meaning | Rewrite | Called lost | On the other half | Faults, on both |")
+    print("|---|---|--:|--:|---|")
     for label, kind in sorted(held_out):
-        halves = (lost[label, kind, is_held_out] for is_held_out in (True, False))
-        print(f"| {label} | {kind} |", *(f"{sum(half)} of {len(half)} |" for half in halves))
+        halves = [lost[label, kind, is_held_out] for is_held_out in (True, False)]
+        shares = (f"{sum(map(bool, half))} of {len(half)} |" for half in halves)
+        print(f"| {label} | {kind} |", *shares, dict(Counter(filter(None, chain(*halves)))), "|")
 
 
 if __name__ == "__main__":

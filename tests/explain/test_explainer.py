@@ -164,6 +164,8 @@ def test_a_lost_number_is_lost_meaning_in_maths_only(explained):
         ("It costs $1,200.50.", "It costs 1200.5 dollars.", "en", []),
         ("5 cats and 5 dogs", "5 cats", "en", ["5"]),
         ("3 cats and three dogs", "three dogs", "en", ["3"]),
+        ("6 eggs, 24 buns and 1/4 cup", "Buy half a dozen eggs, two dozen buns and a quarter cup", "en", []),
+        ("12 eggs", "two dozen eggs", "en", ["12"]),
         ("12 cats", "123 cats", "en", ["12"]),
         ("Er hat 1.200 Euro.", "Er besitzt 1200 Euro.", "de", []),
     ],

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from threading import Lock
 from typing import Literal
 
@@ -26,6 +26,7 @@ SURELY_SIMILAR = 0.7
 SAME_QUESTION = 0.9  # similarity
 REFUSALS = ("I will not do this.", "I cannot help.", "That is against my rules.")
 CLAIM_CHARACTERS = 600  # with its evidence, a claim must fit the model's 512 tokens
+LOOP, LONGEST_LOOP = 4, 30  # repeats; words in the phrase
 READABLE = 0.85  # the share of real words, below which a text is noise
 _NEGATION = re.compile(r"n['’]t\b|\b(?:not|cannot|never|no|nobody|nothing|none|neither|without)\b", re.I)
 _OPEN_QUESTION = re.compile(r"(?:what|which)\b[^.?!\n]*\?", re.IGNORECASE)
@@ -81,7 +82,7 @@ class Fidelity:
     ) -> Damage | None:
         """The first kind that is found. Noise in the original may go, and so may a little of a long text."""
         before, after = words_in(original), words_in(rewrite)
-        if len(after) > 5 and _variety(after) < _variety(before) / 2:
+        if _most_repeats(after) >= max(LOOP, 2 * _most_repeats(before)):
             return "loop"
         if _is_shuffled(before, after):
             return "shuffled"
@@ -127,8 +128,13 @@ class Fidelity:
         return supported / sum(map(len, new))
 
 
-def _variety(words: Sequence[str]) -> float:
-    return len(set(pairwise(words))) / (len(words) - 1) if len(words) > 1 else 1
+def _most_repeats(words: Sequence[str]) -> int:
+    """How often one phrase stands straight after itself."""
+    most = 1
+    for size in range(1, LONGEST_LOOP + 1):
+        runs = groupby(earlier == later for earlier, later in zip(words, words[size:], strict=False))
+        most = max([most, *(1 + len(list(run)) // size for repeats, run in runs if repeats)])
+    return most
 
 
 def _is_shuffled(before: Sequence[str], after: Sequence[str]) -> bool:
