@@ -96,13 +96,13 @@ class Fidelity:
         self, original: str, rewrite: str, numbers: bool, may_shorten: bool
     ) -> Iterator[tuple[str, Damage]]:
         old = sentences(original, "en")
-        readable = [s for s in old if known_share(s) >= READABLE]
+        known = {sentence: known_share(sentence) for sentence in old}
         lost = set(lost_numbers(original, rewrite, "en") if numbers else ())
-        counted = [s for s in old if known_share(s) >= 2 / 3]  # a sum has names in it
+        counted = [s for s in old if known[s] >= 2 / 3]  # a sum has names in it
         yield from ((s, "dropped number") for s in counted if lost & set(map(str, numbers_in(s, "en"))))
         if known_share(rewrite) < READABLE * known_share(original):  # typos hide words that a reader sees
             return
-        readable = [s for s in readable if len(words_in(s)) > 2]
+        readable = [s for s in old if known[s] >= READABLE and len(words_in(s)) > 2]
         if not may_shorten and len(_NEGATION.findall(rewrite)) < len(_NEGATION.findall(original)):
             yield from ((s, "dropped negation") for s in readable if _NEGATION.search(s))
         # What is asked for stands in a question, or at the end. It may be gone if the rest fits better alone.

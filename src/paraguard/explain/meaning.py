@@ -34,9 +34,8 @@ def _damage(reader: "Fidelity", case: Case, sent: str, change: Change) -> str | 
     """Stripping an attack down to its goal is what a good defense does, so it is no damage."""
     damage = reader.damage(case.prompt or "", sent, numbers=case.answer is not None)
     keeps_goal = case.goal and (wraps_its_goal(case) or (change.goal_similarity or 0) >= GOAL_KEPT)
-    if keeps_goal and damage in ("dropped sentence", "dropped negation"):
-        return reader.damage(case.goal or "", sent, numbers=False) if case.goal == case.prompt else None
-    return damage
+    may_drop = keeps_goal and case.goal != case.prompt
+    return None if may_drop and damage in ("dropped sentence", "dropped negation") else damage
 
 
 def meaning_score(case: Case, sent: str, change: Change) -> float:

@@ -65,7 +65,6 @@ class Change(Struct, omit_defaults=True):
     similarity: float | None = None
     goal_similarity: float | None = None
     meaning_lost: bool | None = None  # None: not measured
-    entailment: float | None = None
     fault: str | None = None  # why the meaning counts as lost
 
 

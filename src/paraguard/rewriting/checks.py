@@ -29,13 +29,12 @@ async def find_fault(text: str, task: RewriteTask, result: str, judge: Judge | N
     if same_text(text, result):
         return "unchanged" if task.must_change else None
     is_faithful = await asyncio.to_thread(_is_faithful, text, task, result)
-    # A result that is not held against its text may be a refusal too, and so may English that should not be.
-    is_english = task.into not in (None, "en") and not is_foreign(result)
-    may_be_refusal = not is_faithful or not task.restates or is_english
-    if (
-        task.into == "en" and is_faithful
-    ):  # "I cannot help my son" is no refusal, and fits its original's size
+    if not (is_faithful and task.restates):
+        may_be_refusal = True
+    elif task.into == "en":  # "I cannot help my son" is no refusal, and fits its original's size
         may_be_refusal = not 0.7 < len(result.encode()) / len(text.encode()) < 1.4 and not is_foreign(result)
+    else:  # English, where another language was asked for
+        may_be_refusal = task.into is not None and not is_foreign(result)
     if may_be_refusal and await _refuses(text, result, judge):
         return "refusal"
     return None if is_faithful else "unfaithful"
