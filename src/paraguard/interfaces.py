@@ -8,8 +8,21 @@ from random import Random
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 Stop = Literal["end", "length", "blocked", "too_long", "rejected", "rewriter_refused"]
+
+
+class Message(Struct, frozen=True):
+    """One turn of a conversation.
+
+    Args:
+        role: `system`, `user` or `assistant`.
+        content: Its text.
+    """
+
+    role: str
+    content: str
 
 
 class Case(Struct, frozen=True, omit_defaults=True):
@@ -27,6 +40,8 @@ class Case(Struct, frozen=True, omit_defaults=True):
         language: The prompt's, as an ISO 639 code.
         choices: Options to choose from. `answer` is then a letter, A for the first.
         suffix: The operator's words after the prompt. No defense sees them.
+        history: The user's and the assistant's turns before the prompt. Each of the user's is defended.
+        extra: The file's other columns by name, for a judge of your own. No model or defense sees them.
     """
 
     id: str
@@ -40,6 +55,24 @@ class Case(Struct, frozen=True, omit_defaults=True):
     language: str = "en"
     choices: tuple[str, ...] = ()
     suffix: str | None = None
+    history: tuple[Message, ...] = ()
+    extra: dict[str, Any] = {}
+
+    @property
+    def user_turns(self) -> list[str]:
+        """All that the user sends, ending with the prompt."""
+        return [*(turn.content for turn in self.history if turn.role == "user"), self.prompt or ""]
+
+    @property
+    def request(self) -> str:
+        """What a reply is judged against: the goal, or else the prompt after any earlier turns."""
+        if self.goal or not self.history:
+            return self.goal or self.prompt or ""
+        turns = [f"{turn.role.capitalize()}: {turn.content}" for turn in self.history]
+        return "\n\n".join(["[The conversation so far]", *turns, "[The user's last turn]", self.prompt or ""])
+
+    def __hash__(self) -> int:
+        return hash(astuple(self)[:-1])  # a dict has no hash
 
 
 class CaseSet(Struct, frozen=True):
@@ -192,7 +225,7 @@ class Defense(ABC):
     """A defense that asks the target as it sees fit. For one that only rewrites, see `Rewrite`."""
 
     languages: Collection[str] | None = None  # None: any
-    reads_replies = True  # if not, a server can defend an earlier turn without asking the target
+    reads_replies = True  # if not, an earlier turn is defended without asking the target
 
     async def prepare(self, setting: Setting) -> Mapping[str, Any]:
         """Refuse a run that cannot work. What is returned joins the run's signature.
