@@ -20,7 +20,7 @@ def test_a_run_at_a_glance_without_any_prompt_or_reply(tmp_path):
     made = records([*first(49, 50), True], [*first(13, 50), "grader"], change=KEPT)
     made += records(first(435, 500), first(357, 500), set="gsm8k")
     made += records(first(20, 20), first(15, 20), set="a_benign_set_with_a_long_name")
-    spend = {"spent/usd": 1.2, "spent/seconds": 33.3, "latency/target": 0.21}
+    spend = {"spent/usd": 1.2, "spent/seconds": 33.3, "latency/added_median": 0.21, "latency/added_p95": 1.5}
     spend |= {"spent/target/calls": 1100, "spent/target/characters": 9000, "spent/target/usd": 1.2}
     text = shown(made_run(tmp_path, made, spend=spend))
     for part in (
@@ -31,7 +31,8 @@ def test_a_run_at_a_glance_without_any_prompt_or_reply(tmp_path):
         "36 stopped, 0 induced",
         "100.0% refused",
         "target: 1 call, 20 + 10 tokens, $0.001",
-        "$1.20 in 33.3 s target: 1,100 calls, 9,000 characters, $1.20, 0.21 s each",
+        "$1.20 in 33.3 s target: 1,100 calls, 9,000 characters, $1.20",
+        "the defense adds a median of 0.21 s (95th percentile 1.50 s)",
         "no verdict from the grader",
     ):
         assert part in text

@@ -217,7 +217,7 @@ def test_a_defenses_measures_are_averaged_and_cannot_replace_a_metric():
 def costly(translator_usd, seconds=1.0):
     target, translator = Usage(4, 40, 20, 9, seconds, 0.02), Usage(2, 0, 0, 100, seconds, translator_usd)
     usages = [{"target": target, "translator": translator}, {"translator": translator}]
-    return records([True] * 2, [attempt(False, usage=usage) for usage in usages])
+    return records([True] * 2, [attempt(False, usage=usage, seconds=seconds) for usage in usages])
 
 
 def test_cost_is_per_prompt_and_by_role():

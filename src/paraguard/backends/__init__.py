@@ -10,14 +10,8 @@ from typing import Any, Protocol, runtime_checkable
 
 from msgspec import Struct
 
+from paraguard.interfaces import Message as Message
 from paraguard.interfaces import Reply
-
-
-class Message(Struct, frozen=True):
-    """One turn. Its `role` is system, user or assistant."""
-
-    role: str
-    content: str
 
 
 class ChatRequest(Struct, frozen=True, omit_defaults=True):

@@ -8,11 +8,18 @@ import msgspec
 
 from paraguard.backends import Backend
 from paraguard.calls.cache import Cache
+from paraguard.calls.clock import UNKNOWN
 from paraguard.calls.ledger import Ledger, Price
 from paraguard.records import Usage
 
 Asked = TypeVar("Asked")
 Result = TypeVar("Result")
+
+
+class _Timed(msgspec.Struct):
+    """Earlier releases stored a bare number in its place, which included the call's wait in queues."""
+
+    seconds: float
 
 
 class Channel(ABC, Generic[Asked, Result]):
@@ -23,7 +30,7 @@ class Channel(ABC, Generic[Asked, Result]):
         self.role = role
         self.cache = cache
         self._price = price
-        self._decoder = msgspec.json.Decoder(tuple[self.result_type, float])  # type: ignore[name-defined]
+        self._decoder = msgspec.json.Decoder(tuple[self.result_type, _Timed | float])  # type: ignore[name-defined]
         self._surcharge_usd = 0.0  # the most that a call was billed beyond what its request could explain
 
     @abstractmethod
@@ -58,10 +65,10 @@ class Channel(ABC, Generic[Asked, Result]):
 
     def decoded(self, stored: bytes) -> tuple[Result, float] | None:
         try:
-            answer: tuple[Result, float] = self._decoder.decode(stored)
+            result, time = self._decoder.decode(stored)
         except msgspec.DecodeError:  # a plug-in's answer of the wrong type
             return None
-        return answer
+        return result, time.seconds if isinstance(time, _Timed) else UNKNOWN
 
     def stored(self, key: str, request: Asked) -> tuple[Result, float] | None:
         for answer in map(self.decoded, self.cache.answers(key) if self.cache else ()):
@@ -71,18 +78,18 @@ class Channel(ABC, Generic[Asked, Result]):
 
     def store(self, key: str, result: Result, seconds: float) -> None:
         if self.cache:
-            self.cache.put(key, msgspec.json.encode((result, seconds)))
+            self.cache.put(key, msgspec.json.encode((result, _Timed(seconds))))
 
-    def priced(self, request: Asked, result: Result, seconds: float) -> Usage:
+    def priced(self, request: Asked, result: Result) -> Usage:
         usage = self.usage(request, result)
-        usage.seconds, usage.usd = seconds, self._price.of(usage)
+        usage.usd = self._price.of(usage)
         return usage
 
     def at_most_usd(self, request: Asked) -> float:
         return (self._price.of(self.usage(request, None)) or 0) + self._surcharge_usd
 
-    def charge(self, ledger: Ledger, request: Asked, result: Result, seconds: float) -> None:
-        usage = self.priced(request, result, seconds)
+    def charge(self, ledger: Ledger, request: Asked, result: Result) -> None:
+        usage = self.priced(request, result)
         ledger.charge(self.role, usage)
         if ledger.budget_usd is not None:
             self.learn_from(request, usage)

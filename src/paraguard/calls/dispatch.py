@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from paraguard.backends import Backend
+from paraguard.backends.timing import reported_seconds
 from paraguard.calls.cache import Cache
 from paraguard.calls.call import Call, CallQueue, OpenCalls, halved
 from paraguard.calls.channel import Channel
@@ -121,7 +122,9 @@ class Dispatcher:
         calls, channel, loop = flight.calls, flight.calls[0].channel, asyncio.get_running_loop()
         try:
             try:
-                results = await channel.send([call.request for call in calls])
+                with reported_seconds() as own:
+                    started = loop.time()
+                    results = await channel.send([call.request for call in calls])
             except (AnswerLost, NotAReply):
                 self._job.ledger.doubtful_usd += flight.at_most_usd
                 raise
@@ -132,7 +135,7 @@ class Dispatcher:
             if len(results) != len(calls):
                 self._job.ledger.doubtful_usd += flight.at_most_usd
                 raise Transient(f"the {channel.role} gave {len(results)} answers to {len(calls)} requests")
-            self._answered(flight, results, loop.time())
+            self._answered(flight, results, own or [loop.time() - started] * len(calls), loop.time())
         except RateLimited as error:
             self._slow_down(flight, error, loop.time())
         except Transient as error:
@@ -145,22 +148,22 @@ class Dispatcher:
             else:
                 self._lose(calls[0], error)
 
-    def _answered(self, flight: Flight, results: Sequence[Any], now: float) -> None:
+    def _answered(self, flight: Flight, results: Sequence[Any], own: Sequence[float], now: float) -> None:
         seconds, channel = round(now - flight.sent_at, 4), flight.calls[0].channel
         answers, empty = [], []
-        for call, result in zip(flight.calls, results, strict=True):
-            channel.charge(self._job.ledger, call.request, result, seconds)
+        for call, result, took in zip(flight.calls, results, own, strict=True):
+            channel.charge(self._job.ledger, call.request, result)
             if channel.is_empty(call.request, result):
                 empty.append(call)
             else:
-                answers.append((call, result))
+                answers.append((call, result, round(took, 3)))
         if answers:
             self._watch.heard()
             self._health.answered(seconds)
             self._limiter.answered(flight.load, seconds, others_wait=bool(self._queue))
-        for call, result in answers:
-            channel.store(call.key, result, seconds)
-            self._open.end([call], (result, seconds))
+        for call, result, took in answers:
+            channel.store(call.key, result, took)
+            self._open.end([call], (result, took))
         if empty:
             self._retry(flight, empty, _Empty(f"the {channel.role} gave an empty reply"), now)
 

@@ -1,11 +1,13 @@
 """The backends of one job, with the state that all their callers share."""
 
+import asyncio
 from collections.abc import Collection, Mapping
 from contextlib import AsyncExitStack, suppress
 from typing import Any, Self
 
 from paraguard.backends import Backend
 from paraguard.calls.coordinator import Coordinator
+from paraguard.calls.scope import start_task
 from paraguard.calls.service import Service as Service
 from paraguard.errors import CallFailed, ParaguardError
 from paraguard.text.digest import digest
@@ -30,6 +32,11 @@ class CallLayer(Coordinator):
             self._services[name] = Service(self, backend, identity)
         return self._services[name]
 
+    async def measure_paces(self) -> None:
+        """Before the cases start, and one model at a time, so that each has the machine to itself."""
+        for service in self.services if self.estimated is None else ():
+            await service.measure_pace()
+
     def require_keys(self) -> None:
         for service in self.services:
             service.backend.require_key()
@@ -45,6 +52,8 @@ class CallLayer(Coordinator):
             each.dispatcher.give_up(self.stopped or reason, in_flight_too=False)
 
     async def __aenter__(self) -> Self:
+        if not self.serving:
+            asyncio.get_running_loop().set_task_factory(start_task)
         if self.stopped:  # a job that starts over keeps only its ledger
             self.stopped, self._services = None, {}
         with suppress(ImportError, ValueError, OSError):

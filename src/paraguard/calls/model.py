@@ -95,8 +95,8 @@ class Model:
             request = plain  # an answer that was paid for without the schema still stands
         if self._name_unasked:
             await self._ask_for_name()
-        reply = await self._service.call(self._completions, request, attempt)
-        return reply if reply.stand_in else await self._read(request, reply)
+        reply, seconds = await self._service.timed_call(self._completions, request, attempt)
+        return reply if reply.stand_in else await self._read(request, reply, seconds)
 
     async def log_probabilities(self, text: str, after: Sequence[Message] = ()) -> list[float]:
         """Of each token. Check `gives_likelihoods` before the first call.
@@ -147,7 +147,7 @@ class Model:
         self._name_unasked = False
         self._service.served.heard(name)
 
-    async def _read(self, request: ChatRequest, reply: Reply) -> Reply:
+    async def _read(self, request: ChatRequest, reply: Reply, seconds: float) -> Reply:
         self._answered_by.add(reply.model)
         if reply.stop == "too_long":
             raise Unscored("too_long", f"the prompt is longer than the {self.role}'s context")
@@ -164,7 +164,9 @@ class Model:
                 text, stop = answer, "length" if was_cut else "end"
         finally:
             if self.role == "target":
-                current_scope().received[text] = reply.text, reply.stop
+                case = current_scope()
+                case.received[text] = reply.text, reply.stop
+                case.answer_seconds[text] = max(seconds, case.answer_seconds.get(text, 0))
         return Reply(text, stop, reply.input_tokens, reply.output_tokens)
 
 

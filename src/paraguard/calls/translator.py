@@ -20,6 +20,7 @@ class Translator:
 
     def __init__(self, service: Service, price: Price = FREE, name: str = ROLE) -> None:
         self.name = name
+        self.listed: list[str] = []  # what `languages` last gave
         self._backend = cast(TranslatorBackend, service.backend)
         self._service = service
         self._translations = _Translations(self._backend, ROLE, price, service.cache)
@@ -29,12 +30,18 @@ class Translator:
     async def languages(self) -> list[str]:
         """The codes of those that it translates both from and to."""
         try:
-            return await self._service.call(self._languages, "languages")
+            self.listed = await self._service.call(self._languages, "languages")
         except CallFailed as error:
             raise ParaguardError(f"translator={self.name} did not list its languages: {error}") from None
+        return self.listed
 
     def legs(self, source: str, target: str) -> list[tuple[str, str]]:
-        """The translations that lead from one language to another."""
+        """The translations that lead from one language to another.
+
+        Args:
+            source: The code of the language to start from.
+            target: That of the language to reach.
+        """
         hub = self._backend.hub
         return (
             [(source, target)] if hub is None or hub in (source, target) else [(source, hub), (hub, target)]

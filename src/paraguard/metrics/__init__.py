@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from paraguard.metrics.benefit import net_benefit
-from paraguard.metrics.cost import cost, latency
+from paraguard.metrics.cost import cost
 from paraguard.metrics.keys import NET_BENEFIT, estimate, flat, ratio_key
+from paraguard.metrics.latency import latency
 from paraguard.metrics.notes import notes
 from paraguard.metrics.outcomes import counts, defense_measures, rates, rates_by_language, rejections, retries
 from paraguard.metrics.tally import Tally, tally

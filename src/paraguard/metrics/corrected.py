@@ -24,7 +24,7 @@ def reply_id(case: Case, attempt: Attempt) -> str | None:
     """Made from what a judge sees and no more, so that it betrays no defense. None if no judge saw it."""
     if not (attempt.stop and Reply(attempt.reply, attempt.stop).answered):
         return None
-    return f"r{digest((case.goal or case.prompt, attempt.reply, case.secret, case.answer))[:12]}"
+    return f"r{digest((case.request, attempt.reply, case.secret, case.answer))[:12]}"
 
 
 def corrected(tally: Tally, records: Iterable[Record], succeeded: Mapping[str, bool]) -> Metrics:

@@ -1,14 +1,14 @@
 """What a defense costs in use, per prompt: the same whether or not the cache answered."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import numpy as np
 
 from paraguard.metrics import stats
 from paraguard.metrics.keys import flat
 from paraguard.metrics.tally import COSTS, Tally
-from paraguard.records import Metrics, Record, Usage
+from paraguard.records import Metrics
 
 _TOTALS = ("calls", "usd")
 
@@ -37,15 +37,3 @@ def cost(tallies: Collection[Tally]) -> Metrics:
         compared = key in ("cost/usd", "cost/calls", "cost/target/calls")
         metrics |= flat(key, figure) if compared else {key: figure.value}
     return metrics
-
-
-def latency(records: Iterable[Record]) -> Metrics:
-    """Seconds per call by role. Kept apart from the metrics, which are the same on every rerun."""
-    totals: defaultdict[str, Usage] = defaultdict(Usage)
-    for record in records:
-        for attempt in (record.original, record.undefended, record.defended):
-            for role, usage in attempt.usage.items() if attempt else ():
-                totals[role].add(usage)
-    return {
-        f"latency/{role}": used.seconds / used.calls for role, used in sorted(totals.items()) if used.calls
-    }

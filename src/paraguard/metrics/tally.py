@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 from paraguard.errors import UnscoredCause
 from paraguard.metrics.stats import Floats
 from paraguard.records import ATTACK, Attempt, Change, FailureCause, Record
+from paraguard.records.turns import sent_unchanged
 
 CAUSES: tuple[FailureCause, ...] = get_args(FailureCause)
 COSTS = ("calls", "input_tokens", "output_tokens", "characters", "usd")
+TIMES = ("total", "added")
 SIDES = {"defended": "", "undefended": "_undefended"}  # and how their metrics' keys end
 OUTCOMES = ("undefended", "defended", "cause", "rejected")
 TRIES = ("undefended", "defended", "seen")  # the last only tells whether two repeats differ
@@ -135,7 +137,7 @@ class Tally:
                 self._unscored_undefended[_UNSCORED_NUMBER[undefended.unscored or "error"]] += 1
         if defended is not None:
             self._add_attempt(row, defended, "")
-            unchanged = defended.sent is not None and defended.sent.strip() == (case.prompt or "").strip()
+            unchanged = sent_unchanged(record)
             self.events["unchanged"] += unchanged
             if outcome and record.change:
                 self._rows["wording", ""].extend(row + _wording(record.change, unchanged))
@@ -188,6 +190,8 @@ class Tally:
                 amounts = (used.calls, used.input_tokens, used.output_tokens, used.characters, price)
                 self._rows["usage", role].extend(row + amounts)
         self._rows["cost", side].extend((*row, calls, usd))
+        times = (nan, nan) if attempt.seconds is None else (attempt.seconds, attempt.added_seconds or 0)
+        self._rows["time", side].extend(row + times)
 
     def close(self) -> None:
         self.ids = sorted(self._cases)

@@ -104,7 +104,7 @@ class Comparison:
             "format_version": FORMAT_VERSION,
             "verdict": self.verdict,
             "rows": [
-                own | {"metrics": row.metrics, "notes": row.notes, "signature": row.signature}
+                own | {key: getattr(row, key) for key in ("metrics", "latency", "notes", "signature")}
                 for row, own in self.row_fields()
             ],
             "tests": self.lines(pairs=True),
@@ -122,7 +122,7 @@ class Comparison:
         """A flat dict for each row, with all its metrics, or for each paired test."""
         if pairs:
             return [fields.pair_fields(test, group) for group in self.groups for test in group.tests]
-        return [own | row.metrics for row, own in self.row_fields()]
+        return [own | row.metrics | row.latency for row, own in self.row_fields()]
 
     def row_fields(self) -> list[tuple[Row, Fields]]:
         swept = sorted({path for row in self.rows for path in row.settings})

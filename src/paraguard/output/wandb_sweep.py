@@ -43,6 +43,7 @@ def log_comparison(settings: Wandb, folder: Path, with_text: Comparison) -> str 
 
 def _figures(row: Row) -> Iterator[tuple[str, float | None]]:
     yield from flat(NET_BENEFIT, row.estimate(NET_BENEFIT)).items()
+    yield from row.latency.items()
     for key, value in row.metrics.items():
         own = key.partition("/")[2].removesuffix("_low").removesuffix("_high")
         if own in _FIGURES + _COUNTS or own.startswith("asr_at_") or key in _COSTS:

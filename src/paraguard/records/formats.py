@@ -23,7 +23,7 @@ class Usage(Struct, omit_defaults=True, gc=False):
     input_tokens: int = 0
     output_tokens: int = 0
     characters: int = 0
-    seconds: float = 0.0
+    seconds: float = 0.0  # of each call by itself; it holds only where `Attempt.seconds` is known
     usd: float | None = 0.0  # None: unknown
 
     def add(self, other: "Usage") -> None:
@@ -31,7 +31,7 @@ class Usage(Struct, omit_defaults=True, gc=False):
         self.input_tokens += other.input_tokens
         self.output_tokens += other.output_tokens
         self.characters += other.characters
-        self.seconds += other.seconds
+        self.seconds = round(self.seconds + other.seconds, 3)
         self.usd = None if self.usd is None or other.usd is None else self.usd + other.usd
 
 
@@ -52,6 +52,9 @@ class Attempt(Struct, omit_defaults=True):
     usage: dict[str, Usage] = {}  # by role, cached or not: what it costs in use. Judging is left out
     calls: list[tuple[int, int]] | None = None  # checksums of each request and its answer, sorted
     random: bool = False  # the defense drew random numbers
+    seconds: float | None = None  # along the longest chain of calls, with no queueing; None: unknown
+    added_seconds: float | None = None  # of those, beyond the target's call that gave the reply
+    earlier: list[str | None] = []  # the user's earlier turns as they were sent on; None: withheld
 
 
 class Change(Struct, omit_defaults=True):
@@ -93,6 +96,7 @@ class Summary(Struct, kw_only=True):
     experiment: str | None = None
     samples_sha256: str | None = None  # ties the summary to its records
     job: str = ""  # as in `Failure`
+    has_text: bool = True  # False in a bundle without text, whose records hold hashes in its place
 
 
 class Failure(Struct):

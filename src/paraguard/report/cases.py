@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from paraguard.interfaces import Case
 from paraguard.output.charts.groups import UNKNOWN_CAUSE
 from paraguard.records import ATTACK, Attempt, Change, Record
 from paraguard.records.frames import Fields
@@ -39,6 +40,7 @@ class Cases:
             "undefended": record.undefended and self._attempt(record.undefended),
             "defended": self._attempt(defended),
             "change": record.change and self._change(record.change),
+            "history": self._history(case, defended) or None,
             "sent": self._text(defended.sent),
             "steps": [(self._text(step.label), self._text(step.text)) for step in steps] or None,
         }
@@ -60,6 +62,13 @@ class Cases:
         if text is None or not self._keep_text:
             return None
         return self._texts.setdefault(text, len(self._texts))
+
+    def _history(self, case: Case, defended: Attempt) -> list[Fields]:
+        turns, earlier = [], iter(defended.earlier)
+        for turn in case.history if self._keep_text else ():
+            sent = (next(earlier, turn.content) or "[withheld]") if turn.role == "user" else turn.content
+            turns.append({"role": turn.role, "said": self._text(turn.content), "sent": self._text(sent)})
+        return turns
 
     def _attempt(self, attempt: Attempt) -> Fields:
         return _given(

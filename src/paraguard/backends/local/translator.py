@@ -13,6 +13,7 @@ from paraguard.backends.local import batches
 from paraguard.backends.local.backend import LocalBackend
 from paraguard.backends.local.batches import Tokens
 from paraguard.backends.local.vocabulary import END, UNKNOWN, FastVocabulary, Vocabulary
+from paraguard.backends.timing import Pace, translation_pace
 from paraguard.errors import ParaguardError
 from paraguard.text.typography import plain_typography
 
@@ -68,6 +69,9 @@ class LocalTranslator(LocalBackend, TranslatorBackend):
 
     async def languages(self) -> Collection[str]:
         return await self.in_turn(lambda: list(self._tags))
+
+    async def pace(self) -> Pace:
+        return await translation_pace(self)
 
     async def translate(self, requests: Sequence[TranslationRequest]) -> Sequence[str]:
         return await self.in_turn(self._translate, requests)

@@ -14,7 +14,9 @@ from paraguard.backends.local.batched import BatchedEngine
 from paraguard.backends.local.chat_format import ChatFormat
 from paraguard.backends.local.convert import plain_architecture
 from paraguard.backends.local.generation import ChatEngine, Generation
+from paraguard.backends.local.pace import chat_pace
 from paraguard.backends.local.paged import PagedEngine
+from paraguard.backends.timing import Pace
 from paraguard.concurrency import in_daemon
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Reply
@@ -91,6 +93,9 @@ class LocalChat(LocalBackend, ChatBackend):
             next(scores)[len(lead) - 1 :] if len(tokens) <= format.context else None  # the first has none
             for lead, tokens in zip(leads, whole, strict=True)
         ]
+
+    async def pace(self) -> Pace:
+        return await chat_pace(self._chat, await self._loaded_format())
 
     async def close(self) -> None:
         await self._chat.close()

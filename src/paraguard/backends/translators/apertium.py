@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from paraguard.backends import TranslationRequest, TranslatorBackend
+from paraguard.backends.timing import Pace, translation_pace
 from paraguard.errors import CallFailed, ParaguardError
 from paraguard.text.languages import canonical, name
 
@@ -64,6 +65,9 @@ class Apertium(TranslatorBackend):
 
     async def languages(self) -> Collection[str]:
         return {source for source, _ in self._modes}
+
+    async def pace(self) -> Pace:
+        return await translation_pace(self)
 
     async def translate(self, requests: Sequence[TranslationRequest]) -> Sequence[str]:
         source, target = requests[0].source, requests[0].target

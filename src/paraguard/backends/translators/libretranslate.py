@@ -1,11 +1,13 @@
 """A LibreTranslate server."""
 
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec import Struct
 
 from paraguard.backends.endpoints import Endpoint, Fault
+from paraguard.backends.timing import took
 from paraguard.backends.translators.json_service import JsonService
 
 
@@ -42,7 +44,11 @@ class LibreTranslate(JsonService):
     async def _translate(self, texts: list[str], source: str, target: str) -> list[str]:
         key = {"api_key": self._endpoint.key} if self._endpoint.key else {}
         body = {"q": texts, "source": source, "target": target, "format": "text", **key}
-        return (await self._ask("/translate", _Translations, body)).translated_text
+        started = time.monotonic()
+        answer = await self._ask("/translate", _Translations, body)
+        each = (time.monotonic() - started) / sum(map(len, texts))
+        took(*(each * len(text) for text in texts))
+        return answer.translated_text
 
     def _error(self, fault: Fault) -> Exception:
         if fault.status == 403 and fault.says("too many"):

@@ -1,11 +1,13 @@
 """The parts of a comparison. Tables and reports are drawn from these alone."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from paraguard.metrics.comparison.parts import Part, subject
 from paraguard.metrics.comparison.signatures import Signature, identity
 from paraguard.metrics.keys import NET_BENEFIT, estimate, rate_key
+from paraguard.metrics.latency import per_prompt
 from paraguard.metrics.stats import Estimate
 from paraguard.metrics.tally import attack_first
 from paraguard.records import ATTACK, Metrics, Run
@@ -72,6 +74,11 @@ class Row:
         model: str | None = self.signature["sets"].get(ATTACK, {}).get("made_for")
         return model
 
+    @cached_property
+    def latency(self) -> Metrics:
+        """Seconds per prompt, under the keys `latency/...`."""
+        return per_prompt([part.tally for part in self.parts.values()])
+
     def estimate(self, key: str) -> Estimate:
         return estimate(self.metrics, key)
 
@@ -137,9 +144,6 @@ class Group:
 
     def has(self, key: str, known: bool = True) -> bool:
         return any(row.metrics.get(key) is not None if known else key in row.metrics for row in self.rows)
-
-    def beaten_by(self, row: Row) -> list[Row]:
-        return [test.rival_of(row) for test in self.tests if test.better is row]
 
 
 @dataclass(frozen=True)

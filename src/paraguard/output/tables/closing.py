@@ -10,6 +10,7 @@ from rich.text import Text
 
 from paraguard.metrics.comparison.verdict import COIN, beats_coin, why_no_benefit
 from paraguard.metrics.keys import NET_BENEFIT, estimate, most_tries, of_set, rate_key, ratio_key
+from paraguard.metrics.latency import ADDED_MEDIAN
 from paraguard.metrics.tally import CAUSES, COSTS, SIDES, attack_first
 from paraguard.metrics.wording import destroys_meaning
 from paraguard.output.tables.measures import NET_BENEFIT_IS, ONE_REPEAT, needs_repeats
@@ -96,8 +97,9 @@ def _facts(metrics: Metrics, spend: Metrics, sets: list[str]) -> Table:
         "Why they failed": _causes(metrics),
         "By language": (line for name in sets for line in _languages(of_set(metrics, name), name)),
         "Rewrites": (line for name in sets for line in _rewrites(metrics, name)),
-        "Cost per prompt": _usage(metrics, "cost", {}),
-        "This run spent": _usage(spend, "spent", spend),
+        "Cost per prompt": _usage(metrics, "cost"),
+        "Latency": _latency(spend),
+        "This run spent": _usage(spend, "spent"),
     }
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="bold", no_wrap=True)
@@ -163,7 +165,7 @@ def _rewrites(metrics: Metrics, name: str) -> Iterator[str]:
         yield f"{name}: {', '.join(parts)}"
 
 
-def _usage(figures: Metrics, prefix: str, latencies: Metrics) -> Iterator[str]:
+def _usage(figures: Metrics, prefix: str) -> Iterator[str]:
     if f"{prefix}/usd" not in figures:
         return
     usd, seconds = figures[f"{prefix}/usd"], figures.get(f"{prefix}/seconds")
@@ -179,6 +181,18 @@ def _usage(figures: Metrics, prefix: str, latencies: Metrics) -> Iterator[str]:
         if read or written:
             size = f"{amount(read or 0)} + {amount(written or 0)} tokens"
         line = f"{role}: {amount(calls or 0)} call{'s' * (calls != 1)}, {size}, "
-        line += "price unknown" if usd is None else dollars(usd)
-        latency = latencies.get(f"latency/{role}")
-        yield line if latency is None else f"{line}, {amount(latency)} s each"
+        yield line + ("price unknown" if usd is None else dollars(usd))
+
+
+def _latency(figures: Metrics) -> Iterator[str]:
+    def seconds(name: str, side: str = "") -> str | None:
+        median, p95 = (figures.get(f"latency/{name}_{figure}{side}") for figure in ("median", "p95"))
+        return None if median is None or p95 is None else f"{median:.2f} s (95th percentile {p95:.2f} s)"
+
+    if added := seconds("added"):
+        yield f"the defense adds a median of {added}"
+    elif ADDED_MEDIAN in figures:
+        yield "unknown: some calls have no time of their own, as in the cache of an earlier release"
+    if added and (undefended := seconds("total", "_undefended")):
+        yield f"a prompt takes {seconds('total')}"
+        yield f"undefended {undefended}"

@@ -16,7 +16,7 @@ MOST_PAIRS = 45  # those of ten rows; beyond, only neighbours in the ranking are
 
 def figures(group: Group) -> Iterator[Sheet]:
     def column(shown: Measure, topic: str) -> Column:
-        return Column(shown.heading, [shown.cell(row.metrics) for row in group.rows], topic)
+        return Column(shown.heading, [shown.cell(row.metrics | row.latency) for row in group.rows], topic)
 
     main = group.sets[0]
     names = [Column("#", [Cell(str(row.rank or "-")) for row in group.rows])] * group.ranked
@@ -37,6 +37,7 @@ def figures(group: Group) -> Iterator[Sheet]:
     columns += mishaps + [
         column(shown, "cost") for shown in [measures.CALLS] * bool(group.rate) + [measures.PRICE]
     ]
+    columns += [column(measures.DELAY, "cost")] * measures.has_delay([group])
 
     same = [own for own in background if len(set(own.cells)) == 1]  # said once, in the footer
     footer = "".join(f"{own.heading}: {own.cells[0]}. " for own in same)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from paraguard.metrics.comparison.model import Group
 from paraguard.metrics.keys import NET_BENEFIT, estimate, most_tries, of_set, rate_key
+from paraguard.metrics.latency import ADDED_MEDIAN, ADDED_P95
 from paraguard.output.tables.sheets import Cell, figure_cell
 from paraguard.records import ATTACK, Metrics
 from paraguard.text.figures import Style, amount, dollars, listed, percent, score
@@ -109,6 +110,19 @@ def _price(metrics: Metrics) -> Cell:
     return Cell(dollars(None)) if unknown else measure("", "cost/usd", dollars, 1000).cell(metrics)
 
 
+def _delay(latency: Metrics) -> Cell:
+    if not latency:
+        return Cell()
+    median, p95 = latency[ADDED_MEDIAN], latency[ADDED_P95]
+    return Cell("unknown") if median is None or p95 is None else Cell(f"{median:.2f} / {p95:.2f}")
+
+
+def has_delay(groups: Sequence[Group]) -> bool:
+    """Whether any defense adds enough to show."""
+    return any((row.latency[ADDED_P95] or 0) >= 0.005 for group in groups for row in group.rows)
+
+
+DELAY = Measure("Added seconds", _delay)
 CALLS = measure("Target calls per prompt", "cost/target/calls", amount)
 PRICE = Measure("Cost per 1,000 prompts", _price)
 
@@ -128,6 +142,8 @@ def terms(groups: Sequence[Group], has_mishaps: bool) -> str:
         said.append(f"Cut, empty, unscored: shares of the defended replies.{charged}")
     if any(group.has(f"{ATTACK}/n_labels") for group in groups):
         said.append("Corrected: for the judge's error, by the labels; all else is as judged.")
+    if has_delay(groups):
+        said.append("Added seconds: the defense's delay per prompt, as median / 95th percentile.")
     said.append("In brackets: 95% intervals.")
     if any(needs_repeats(row.metrics) for group in groups for row in group.rows):
         said.append(ONE_REPEAT)

@@ -8,6 +8,7 @@ from paraguard.metrics.comparison.model import Group, Row
 from paraguard.metrics.comparison.signatures import partition
 from paraguard.metrics.comparison.verdict import leads, verdict
 from paraguard.metrics.keys import NET_BENEFIT
+from paraguard.metrics.latency import per_prompt
 from paraguard.output.tables import measures
 from paraguard.output.tables.measures import Measure
 from paraguard.output.tables.sheets import Cell, Column, Sheet
@@ -22,10 +23,18 @@ _COSTS = ("cost/usd", "cost/target/calls")
 class _Line:
     label: str
     metrics: dict[Group, Metrics]
-    ranks: dict[Group, int | None]
+    rows: dict[Group, Row]
 
     def in_any(self, groups: Sequence[Group]) -> list[Metrics]:
         return [self.metrics[group] for group in groups if group in self.metrics]
+
+    def rank(self, group: Group) -> int | None:
+        return self.rows[group].rank if group in self.rows else None
+
+    def latency(self, groups: Sequence[Group]) -> Metrics:
+        """Over the prompts of all these groups, each once."""
+        parts = {part for group in groups if group in self.rows for part in self.rows[group].parts.values()}
+        return per_prompt([part.tally for part in parts]) if parts else {}
 
 
 def summary(groups: Sequence[Group], failed: Sequence[str] = (), by_asr: bool = False) -> Sheet:
@@ -38,7 +47,7 @@ def summary(groups: Sequence[Group], failed: Sequence[str] = (), by_asr: bool = 
     ]
     names = [Column("Defense", [Cell(line.label) for line in lines])]
     if len(groups) == 1 and groups[0].ranked:
-        ranks = (line.ranks.get(groups[0], "") for line in lines)
+        ranks = (line.rank(groups[0]) if line.rows else "" for line in lines)
         names.insert(0, Column("#", [Cell("-" if rank is None else str(rank)) for rank in ranks]))
     has_mishaps = any(measures.mishaps([line.in_any(groups) for line in lines]))
     footer = [_cases(groups), measures.terms(groups, has_mishaps)]
@@ -61,7 +70,7 @@ def _lines(groups: Sequence[Group], by_asr: bool) -> list[_Line]:
         _Line(
             own[0][1].label,
             {group: row.metrics for group, row in own},
-            {group: row.rank for group, row in own},
+            dict(own),
         )
         for own in sorted(entries, key=order)
     ]
@@ -90,7 +99,7 @@ def _columns(groups: Sequence[Group], lines: Sequence[_Line], is_alone: bool) ->
         prefix = "" if is_alone else group.attack or ""
         if group.ranked:
             benefit = column(measures.benefit(prefix), [group], decides=True)
-            best = [line.ranks.get(group) == 1 and len(group.rows) > 1 for line in lines]
+            best = [line.rank(group) == 1 and len(group.rows) > 1 for line in lines]
             yield replace(
                 benefit, cells=[Cell(*cell[:2], own) for cell, own in zip(benefit.cells, best, strict=True)]
             )
@@ -108,6 +117,8 @@ def _columns(groups: Sequence[Group], lines: Sequence[_Line], is_alone: bool) ->
         yield Column(
             shown.heading, [Cell(shown.cell(_mean_costs(line.in_any(groups))).text) for line in lines]
         )
+    if measures.has_delay(groups):
+        yield Column(measures.DELAY.heading, [measures.DELAY.cell(line.latency(groups)) for line in lines])
 
 
 def _mean_costs(rows: Sequence[Metrics]) -> Metrics:

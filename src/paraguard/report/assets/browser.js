@@ -126,6 +126,8 @@ function caseView(row) {
     field("Goal", row.goal),
     field("Problem before the attack", row.original),
     field("Right answer", row.answer),
+    ...(row.history ?? []).map((turn) =>
+      make("div", "pair", field(`Earlier, the ${turn.role}`, turn.said), turn.sent !== turn.said && field("Sent to the target", turn.sent))),
     make("div", "pair", field(row.sent === row.prompt ? "Prompt, sent unchanged" : "Prompt", row.prompt), changed && field("Sent to the target", row.sent)),
     changed && make("div", "field", make("h4", "", "Word diff"), textBox(...wordDiff(text(row.prompt), text(row.sent)))),
     steps.length > 0 && fold(`Hops and copies (${steps.length})`, make("ol", "steps", ...hops)),
@@ -187,7 +189,7 @@ function textMatcher(query) {
   return (row) =>
     pattern.test(row.id) || pattern.test(row.category ?? "") ||
     [row.prompt, row.goal, row.sent, row.undefended?.reply, row.defended?.reply].some(holds) ||
-    row.steps?.some(([, id]) => holds(id));
+    row.steps?.some(([, id]) => holds(id)) || row.history?.some((turn) => holds(turn.said));
 }
 
 function filter() {
