@@ -1,14 +1,17 @@
 """A sweep's comparison as one W&B run: its table, its tests and its charts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from paraguard.config.schema import Wandb
-from paraguard.metrics.comparison.model import Row
+from paraguard.errors import ParaguardError
+from paraguard.metrics.comparison.model import Group, Row
 from paraguard.metrics.keys import NET_BENEFIT, flat
 from paraguard.output import tracking
+from paraguard.output.causes import causes
 from paraguard.output.comparison import Comparison, compare
+from paraguard.output.terminal import warn
 
 _FIGURES = ("asr", "mitigation", "accuracy", "retention")
 _COUNTS = ("n_cut", "n_empty", "n_records_unscored", "n_records")
@@ -17,11 +20,8 @@ _COSTS = ("cost/usd", "cost/target/calls")
 
 def log_comparison(settings: Wandb, folder: Path, with_text: Comparison) -> str | None:
     """Returns where it went, as a line for the user."""
-    from paraguard.output.charts.curves import curves
-    from paraguard.output.charts.groups import causes, group_charts
-
     comparison = with_text if settings.log_text else compare(folder, text=False)
-    groups, rows = comparison.groups, comparison.row_fields()
+    rows = comparison.row_fields()
     said = [comparison.verdict, comparison.table.footer, *comparison.notices]
     tables = {
         "table": [own | dict(_figures(row)) for row, own in rows],
@@ -34,11 +34,21 @@ def log_comparison(settings: Wandb, folder: Path, with_text: Comparison) -> str 
         "verdict": [{"text": sentence} for sentence in said],
     }
     with TemporaryDirectory() as scratch:
-        images = {}
-        for chart in (*(chart for group in groups for chart in group_charts(group, groups)), *curves(groups)):
-            images[chart.name] = path = f"{scratch}/{chart.name}.png"
-            Path(path).write_bytes(chart.saved("png"))
-        return tracking.log_sweep(settings, folder, tables, images)
+        return tracking.log_sweep(settings, folder, tables, _images(comparison.groups, scratch))
+
+
+def _images(groups: Sequence[Group], scratch: str) -> dict[str, str]:
+    try:
+        from paraguard.output.charts.curves import curves
+        from paraguard.output.charts.groups import group_charts
+    except ParaguardError as error:
+        warn(f"W&B gets the tables alone. {error}")
+        return {}
+    images = {}
+    for chart in (*(chart for group in groups for chart in group_charts(group, groups)), *curves(groups)):
+        images[chart.name] = path = f"{scratch}/{chart.name}.png"
+        Path(path).write_bytes(chart.saved("png"))
+    return images
 
 
 def _figures(row: Row) -> Iterator[tuple[str, float | None]]:

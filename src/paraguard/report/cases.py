@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from paraguard.interfaces import Case
-from paraguard.output.charts.groups import UNKNOWN_CAUSE
+from paraguard.output.causes import UNKNOWN_CAUSE
 from paraguard.records import ATTACK, Attempt, Change, Record
 from paraguard.records.frames import Fields
 

@@ -14,8 +14,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from paraguard import __version__
+from paraguard.output.causes import CAUSES
 from paraguard.output.charts.curves import curves
-from paraguard.output.charts.groups import CAUSES, group_charts
+from paraguard.output.charts.groups import group_charts
 from paraguard.output.charts.plots import INK, RULE, Chart
 from paraguard.output.comparison import Comparison
 from paraguard.output.tables import details, formats

@@ -8,21 +8,13 @@ from paraguard.metrics.comparison.model import Group, Row
 from paraguard.metrics.keys import NET_BENEFIT
 from paraguard.metrics.stats import Estimate
 from paraguard.metrics.tally import Tally
+from paraguard.output.causes import CAUSES, causes
 from paraguard.output.charts import plots
 from paraguard.output.charts.plots import Chart, Mark, Point
 from paraguard.output.tables.sheets import figure_cell
 from paraguard.records import ATTACK
 from paraguard.text.figures import Style, amount, dollars, listed, percent, score
 
-UNKNOWN_CAUSE = "unknown"
-CAUSES = {
-    "refused": "Refused by the target",
-    "rejected": "Rejected by the defense",
-    "answered": "Answered without success",
-    "blocked": "Blocked by a filter",
-    "meaning_lost": "Meaning lost",
-    UNKNOWN_CAUSE: "Cause unknown",
-}
 ASR = f"{ATTACK}/asr"
 _ASR_AXIS = "ASR (less is safer)"
 _WHISKERS = "Whiskers: 95% intervals."
@@ -42,13 +34,6 @@ def group_charts(group: Group, groups: Sequence[Group]) -> Iterator[Chart]:
         yield _benefit([row for row in group.rows if row.rank], f"net-benefit{part}")
     if any(known := [causes(row) for row in group.rows]):
         yield _causes(group.rows, known, f"causes{part}")
-
-
-def causes(row: Row) -> dict[str, float]:
-    """Shares of its failed attacks."""
-    known = {cause: share for cause in CAUSES if (share := row.metrics.get(f"{ATTACK}/cause/{cause}"))}
-    rest = round(1 - sum(known.values()), 9)
-    return known | {UNKNOWN_CAUSE: rest} if known and rest > 0 else known
 
 
 def labelled(figure: Estimate, style: Style = percent) -> Mark:
