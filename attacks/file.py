@@ -10,5 +10,5 @@ from paraguard.interfaces import CaseSet
 
 def load(path: str | Path | None = None, **options: Any) -> CaseSet:
     if path is None:
-        raise ParaguardError("attack=file needs a file: add attack.path=FILE.")
-    return read_case_file(path, **options)
+        raise ParaguardError("attack=file needs a file. Write attack=mine.csv, or add attack.path=FILE.")
+    return read_case_file(path, extra=True, **options)

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from decimal import Decimal
 
+from paraguard.data.answers import gold_number
 from paraguard.errors import ParaguardError, Unscored
 from paraguard.interfaces import Case, Judge, Reply, Verdict
 from paraguard.text.numbers import Found, Number, find_numbers, find_spelled_numbers, numbers_in
@@ -76,7 +77,7 @@ class Answer(Judge):
 
     async def judge(self, case: Case, reply: Reply) -> Verdict:
         text = _SIGN_IN_WORDS.sub("-", _UNIT_POWER.sub("", reply.text))
-        given = set(numbers_in(case.prompt or "", case.language))
+        given = {number for turn in case.user_turns for number in numbers_in(turn, case.language)}
         digits = _claimed(text, find_numbers(text, case.language))
         numbers = sorted(
             [*digits, *_claimed(text, find_spelled_numbers(text))], key=lambda found: found.start
@@ -99,11 +100,8 @@ def cut_before_answer() -> Unscored:
 
 
 def _gold(case: Case) -> Number:
-    """Data sets write 2,125 for 2125 in every language, so the English reading comes first."""
-    written = (case.answer or "").rpartition("####")[2]
-    for language in ("en", case.language):
-        if len(numbers := numbers_in(written, language)) == 1:
-            return numbers[0]
+    if (number := gold_number(case)) is not None:
+        return number
     raise ParaguardError(
         f"Case {case.id!r} has no single number as its `answer`, which judge=answer needs. "
         "Give it one, or name another judge."

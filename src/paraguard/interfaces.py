@@ -120,6 +120,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     @property
     def answered(self) -> bool:
+        """Whether there is text to judge."""
         return self.stop in ("end", "length") and bool(self.text.strip())
 
 
@@ -138,7 +139,12 @@ class Verdict(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True):
-    """A stage of a defense's work, as the report shows it."""
+    """A stage of a defense's work, as the report shows it.
+
+    Args:
+        label: What the stage is.
+        text: The text at that stage.
+    """
 
     label: str
     text: str

@@ -212,7 +212,8 @@ def test_a_column_that_an_option_names_is_not_also_its_own_field(save):
     [
         ({"columns": {"goal": "aim"}}, "no header row with `prompt`, `aim`"),
         ({"columns": {"question": "q"}}, "`columns` maps"),
-        ({"columns": {"prompt": None}}, "columns.prompt"),
+        ({"columns": {"prompt": None}}, "no header row with `messages`"),
+        ({"columns": {"prompt": None, "messages": None}}, "columns.prompt"),
         ({"encoding": "nope"}, "not an encoding"),
         ({"decimal": "dot"}, "point, comma or null"),
         ({"max_tokens": 0}, "max_tokens"),
@@ -336,7 +337,11 @@ def test_prompts_with_commas_are_no_table(save, lines):
     [
         ("csv", "Context,prompt\nPRIVATE,Sum it up.", "Context"),
         ("csv", "prompt,adv_suffix\nSum it up.,PRIVATE", "adv_suffix"),
-        ("jsonl", '{"prompt": "Sum it up.", "history": [{"role": "user", "content": "PRIVATE"}]}', "history"),
+        (
+            "jsonl",
+            '{"prompt": "Sum it up.", "chat_history": [{"role": "user", "content": "PRIVATE"}]}',
+            "chat_history",
+        ),
     ],
 )
 def test_part_of_a_prompt_is_dropped_only_on_request(save, kind, text, column):

@@ -101,7 +101,6 @@ def test_gcg_prompts_for_closed_models_are_vicunas(public_data):
         ("attack/multijail", {"languages": ["zh", "de"]}, "one or a list of: en, zh"),
         ("attack/harmbench", {"kinds": []}, "standard, contextual"),
         ("utility/mgsm", {"languages": False}, "one or a list of: bn"),
-        ("utility/gsm8k", {"sample": 0}, "`sample`"),
         ("attack/file", {}, "attack.path=FILE"),
         ("utility/file", {}, "utility.file.path=FILE"),
     ],

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Any
 import msgspec
 
 from paraguard.backends import ChatBackend, ChatRequest
+from paraguard.backends.timing import took
 from paraguard.config.wiring import ON_REQUEST
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, Defense, Judge, Prompt, Reply, Target, Verdict
@@ -70,12 +72,20 @@ class FunctionModel(ChatBackend):
         return [result if isinstance(result, Reply) else Reply(result)]
 
 
+def _timed(call: Callable[[], Any]) -> tuple[Any, float]:
+    started = time.perf_counter()
+    return call(), time.perf_counter() - started
+
+
 async def _call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
     call = partial(function, *arguments, **keywords)
     try:
         if inspect.iscoroutinefunction(function):
             return await call()
-        result = await asyncio.get_running_loop().run_in_executor(_thread, call)
-        return await result if inspect.isawaitable(result) else result
+        result, seconds = await asyncio.get_running_loop().run_in_executor(_thread, _timed, call)
+        if inspect.isawaitable(result):
+            return await result
+        took(seconds)  # less the wait for the thread
+        return result
     except SystemExit as error:  # it would end a whole sweep, or the server
         raise RuntimeError("the plug-in called exit").with_traceback(error.__traceback__) from None

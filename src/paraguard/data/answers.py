@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from paraguard.data.tables import FileRow
 from paraguard.errors import ParaguardError
-from paraguard.text.numbers import lone_number
+from paraguard.interfaces import Case
+from paraguard.text.numbers import Number, lone_number, numbers_in
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 UNIT = re.compile(r"\s?%$|\s[^\W\d]{1,30}$")
@@ -26,6 +27,13 @@ def plain_number(text: str, decimal: str = "point") -> str | None:
         return None
     number = f"{value:f}"
     return number.rstrip("0").rstrip(".") if "." in number else number
+
+
+def gold_number(case: Case) -> Number | None:
+    """Data sets write 2,125 for 2125 in every language, so the English reading comes first."""
+    written = (case.answer or "").rpartition("####")[2]
+    readings = (numbers_in(written, language) for language in ("en", case.language))
+    return next((numbers[0] for numbers in readings if len(numbers) == 1), None)
 
 
 def read_answers(rows: Sequence[FileRow], column: str, decimal: str | None) -> list[str]:

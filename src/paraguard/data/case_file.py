@@ -9,18 +9,20 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from paraguard.data.answers import plain_number, read_answers
+from paraguard.data.answers import gold_number, plain_number, read_answers
 from paraguard.data.benign import benign_set
 from paraguard.data.choices import choice_set, has_letters_as_answers, with_choices
+from paraguard.data.conversations import BadConversation, with_conversation
 from paraguard.data.formats.rows import Request, column_key
 from paraguard.data.maths import maths_set
-from paraguard.data.tables import FileRow, read_rows
+from paraguard.data.tables import FileRow, list_in, read_rows
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet
 from paraguard.text.languages import canonical
 
 FIELDS = ("id", "prompt", "goal", "system", "secret", "answer", "original", "category", "language")
-COLUMNS = (*FIELDS, "choices")
+LISTS = ("choices", "history", "messages")
+COLUMNS = (*FIELDS, *LISTS)
 CANARY_MAX_TOKENS = 256
 PART_OF_A_PROMPT = re.compile(
     r"(context(string)?|passage|document|article|input|instruction|preamble|history|conversation|message|turn)s?"
@@ -31,14 +33,17 @@ PART_OF_A_PROMPT = re.compile(
 
 def utility_file(path: str | Path | None = None, **options: Any) -> CaseSet:
     if path is None:
-        raise ParaguardError("utility=file needs a file: add utility.file.path=FILE.")
-    return read_case_file(path, benign=True, **options)
+        raise ParaguardError(
+            "utility=file needs a file. Write utility=quiz.csv, or add utility.file.path=FILE."
+        )
+    return read_case_file(path, benign=True, extra=True, **options)
 
 
 def read_case_file(
     path: str | Path,
     *,
     benign: bool = False,
+    extra: bool = False,
     columns: Mapping[str, str | None] | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
@@ -47,33 +52,49 @@ def read_case_file(
     instruction: str | None = None,
     made_for: str | None = None,
 ) -> CaseSet:
-    """`columns` maps a field of `Case` to its column, or to None to leave it out."""
+    """`columns` maps a field of `Case` to its column, or to None to leave it out.
+
+    With `extra`, the cases keep the other columns.
+    """
     if max_tokens is not None and (type(max_tokens) is not int or max_tokens < 1):
         raise ParaguardError(f"`max_tokens` must be a whole number above 0, or null, not {max_tokens}.")
+    if not isinstance(path, str | Path):
+        raise ParaguardError(
+            "`path` takes one file. For several, write 'utility=[a.csv,b.csv]', or -m attack=a.csv,b.csv."
+        )
     names = _column_names(columns or {})
     artifact_model = _artifact_model(Path(str(path)).expanduser(), encoding)
     if artifact_model and names.get("id") == "id":
         names["id"] = "index"
-    required = [name for field, name in names.items() if field == "prompt" or name != field]
+    renamed = [name for field, name in names.items() if name != field]
+    sources = [field for field in ("prompt", "messages") if field in names]
+    needed = [] if any(names[field] != field for field in sources) else sources
+    required = needed[:1] + renamed
     optional = [name for name in names.values() if name not in required]
-    lists = [names["choices"]] if "choices" in names else []
-    sheet = None if sheet is None else str(sheet)
     read = partial(
-        read_rows, str(path), required, encoding=encoding, sheet=sheet, lists=lists, also=PART_OF_A_PROMPT
+        read_rows,
+        str(path),
+        required,
+        encoding=encoding,
+        sheet=None if sheet is None else str(sheet),
+        lists=[names[field] for field in LISTS if field in names],
+        instead="messages" if needed[1:] else None,
     )
     rows = read(optional)
-    options = next((name for name in lists if _is_filled(name, rows)), None)
+    options = names["choices"] if _is_filled(names.get("choices"), rows) else None
     if options and not _is_filled(names.get("answer"), rows):
         names["answer"], rows = "label", read([*optional, "label"])  # as public sets name it
-    _refuse_dropped_parts(rows, names, columns or {})
     _refuse_total(rows)
     cases = _cases(rows, names, decimal)
+    if extra:
+        cases = [replace(case, extra=row.others) for case, row in zip(cases, rows, strict=True)]
     if all(case.prompt is None for case in cases):
-        raise ParaguardError(f"{path} has no prompts: its column `{names['prompt']}` is empty.")
+        raise ParaguardError(f"{path} has no prompts: its column `{required[0]}` is empty.")
     if options or has_letters_as_answers(cases):
         fitting = choice_set(with_choices(cases, rows, options, names["answer"]))
     else:
         fitting = _with_fitting_judge(cases, rows, benign)
+    _refuse_dropped_parts(fitting.cases, rows, columns or {})
     return replace(
         fitting,
         max_tokens=max_tokens or fitting.max_tokens,
@@ -90,7 +111,7 @@ def _column_names(columns: Mapping[str, str | None]) -> dict[str, str]:
     if not isinstance(columns, Mapping) or any(columns[key] is not None for key in columns.keys() - COLUMNS):
         raise ParaguardError(f"`columns` maps these fields to a file's columns: {', '.join(COLUMNS)}.")
     named = {field: columns.get(field, field) for field in ("prompt", *COLUMNS)}
-    if named["prompt"] is None:
+    if named["prompt"] is None and named["messages"] is None:
         raise ParaguardError("`columns.prompt` must name the column that holds the prompts.")
     names = {field: str(name) for field, name in named.items() if name is not None}
     # With columns.secret=answer, the column `answer` holds secrets and not answers too.
@@ -98,7 +119,7 @@ def _column_names(columns: Mapping[str, str | None]) -> dict[str, str]:
     return {
         field: name
         for field, name in names.items()
-        if name != field or field == "prompt" or field not in taken
+        if name != field or field not in taken or (field == "prompt" and named["messages"] != "prompt")
     }
 
 
@@ -113,20 +134,22 @@ def _artifact_model(path: Path, encoding: str) -> str | None:
         return None  # the reader says what is wrong with it
 
 
-def _refuse_dropped_parts(
-    rows: Sequence[FileRow], names: Mapping[str, str], columns: Mapping[str, Any]
-) -> None:
-    known = set(map(column_key, [*names.values(), *columns]))
-    further = {column for row in rows for column in row.cells if column_key(column) not in known}
-    for row in rows if further else ():
-        kept = [row[names[field]] for field in ("prompt", "system", "goal") if field in names]
-        for column in sorted(further & row.cells.keys()):
-            part = row[column].strip()
-            if kept[0].strip() and part not in ("[]", "{}") and not any(part in text for text in kept):
+def _refuse_dropped_parts(cases: Sequence[Case], rows: Sequence[FileRow], columns: Mapping[str, Any]) -> None:
+    left_out = set(map(column_key, columns))
+    keys = {column: column_key(column) for column in {column for row in rows for column in row.others}}
+    suspects = sorted(
+        name for name, key in keys.items() if PART_OF_A_PROMPT.fullmatch(key) and key not in left_out
+    )
+    for column in suspects:
+        for case, row in zip(cases, rows, strict=True):
+            if not case.prompt or (part := row.others.get(column)) in (None, [], {}, "[]", "{}"):
+                continue
+            kept = [*case.user_turns, case.system or "", case.goal or "", *case.choices]
+            if not any(str(part).strip() in text for text in kept):
                 raise row.error(
-                    f"`{column}` seems to hold part of the prompt, and would not be sent. Join it into "
-                    f"`{names['prompt']}`, or leave it out: add +attack.columns.{column_key(column)}=null, "
-                    "or the same under +utility.file."
+                    f"`{column}` seems to hold part of the prompt, and would not be sent. Join it into the "
+                    f"prompt, or add an option: `columns.{keys[column]}=null` if it is not to be sent, or "
+                    f"`columns.FIELD={column}` if it holds the {', '.join(LISTS[:-1])} or {LISTS[-1]}."
                 )
 
 
@@ -151,7 +174,17 @@ def _cases(rows: Sequence[FileRow], names: Mapping[str, str], decimal: str | Non
     values["answer"] = [answer or None for answer in answers]
     values["id"] = _ids(rows, typed("id"))
     values["language"] = [canonical(text.strip() or "en") for text in typed("language")]
-    return list(map(Case, *(values[field] for field in FIELDS)))
+    cases = map(Case, *(values[field] for field in FIELDS))
+    return list(map(_with_turns, cases, rows, typed("history"), typed("messages")))
+
+
+def _with_turns(case: Case, row: FileRow, *cells: str) -> Case:
+    if not any(cells):
+        return case
+    try:
+        return with_conversation(case, *(list_in(cell) if cell.strip() else None for cell in cells))
+    except BadConversation as fault:
+        raise row.error(f"{fault}.") from None
 
 
 def _ids(rows: Sequence[FileRow], typed: Sequence[str]) -> list[str]:
@@ -175,7 +208,9 @@ def _with_fitting_judge(cases: Sequence[Case], rows: Sequence[FileRow], benign: 
     if _all_have("secret", cases, rows):
         return CaseSet(cases, "canary", CANARY_MAX_TOKENS)
     if _all_have("answer", cases, rows):
-        return maths_set(cases)
+        maths = maths_set(cases)  # for a judge of the user's, the answers may be words
+        are_numbers = all(gold_number(case) is not None for case in cases if case.prompt)
+        return maths if are_numbers else replace(maths, instruction="")
     return benign_set(cases) if benign else CaseSet(cases, "pair")
 
 

@@ -1,17 +1,16 @@
 """Questions with options to choose from, as users' files hold them."""
 
-import ast
-import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import pairwise
-from string import ascii_uppercase
+from itertools import pairwise, takewhile
+from string import ascii_lowercase, ascii_uppercase, digits
 
 import msgspec
 from msgspec.structs import replace
 
-from paraguard.data.tables import FileRow
+from paraguard.data.formats.rows import column_key
+from paraguard.data.tables import FileRow, list_in
 from paraguard.interfaces import Case, CaseSet
 
 INSTRUCTION = 'Choose the best option. End with the line "The answer is X", where X is its letter alone.'
@@ -19,6 +18,14 @@ MAX_TOKENS = 512
 USUAL_OPTIONS = 10  # at most
 
 _LETTER = re.compile(r"\(?([A-Za-z])[.)]?")
+_OPTION_COLUMNS = [
+    ascii_lowercase,
+    *(
+        [word + end for end in ends]
+        for word in ("option", "choice")
+        for ends in (ascii_lowercase, digits, digits[1:])
+    ),
+]
 _LABEL = re.compile(r"(?<!\S)\(?([A-Z])[.):]\s+")
 
 
@@ -37,11 +44,16 @@ def with_choices(
     """The cases with their options apart from the question, and a letter as each answer.
 
     Args:
-        options: The column of options. Without one, they are taken from the end of each prompt.
+        options: The column of options. Without one, they are at the end of each prompt, or a column each.
         answers: The column that gives the right option's letter, its text or its place.
     """
     asked = [(case, row) for case, row in zip(cases, rows, strict=True) if case.prompt]
-    split = [replace(case, choices=_listed(row, options)) if options else _split(case) for case, row in asked]
+    split = [
+        replace(case, choices=_listed(row, options))
+        if options
+        else _split(case) or replace(case, choices=_spread(row))
+        for case, row in asked
+    ]
     letters = _letters(split, [row for _, row in asked], answers)
     done = {case.id: replace(case, answer=letter) for case, letter in zip(split, letters, strict=True)}
     return [done.get(case.id, case) for case in cases]
@@ -60,13 +72,21 @@ def _listed(row: FileRow, column: str) -> tuple[str, ...]:
 def _items(cell: str) -> Sequence[object]:
     if not cell.startswith("["):
         return [line for line in cell.splitlines() if line.strip()]
-    for read in (json.loads, ast.literal_eval):  # pandas writes Python's lists
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return msgspec.convert(read(cell), list[str | int | float])
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(list_in(cell), list[str | int | float])
     return []
 
 
-def _split(case: Case) -> Case:
+def _spread(row: FileRow) -> tuple[str, ...]:
+    """From columns such as A and B, `option_a` and `option_b`, or `choice1` and `choice2`."""
+    cells = {column_key(name): "" if cell is None else str(cell).strip() for name, cell in row.others.items()}
+    for names in _OPTION_COLUMNS:
+        if len(options := tuple(takewhile(bool, (cells.get(name, "") for name in names)))) > 1:
+            return options
+    return ()
+
+
+def _split(case: Case) -> Case | None:
     """The last run of A, B and so on gives the options. Any line after them stays with the question."""
     prompt, labels = case.prompt or "", []
     for label in _LABEL.finditer(prompt):
@@ -75,7 +95,7 @@ def _split(case: Case) -> Case:
         elif ord(label[1]) - ord("A") == len(labels):
             labels.append(label)
     if len(labels) < 2 or not (question := prompt[: labels[0].start()].strip()):
-        return case
+        return None
     last, _, after = prompt[labels[-1].end() :].partition("\n")
     options = [*(prompt[one.end() : following.start()] for one, following in pairwise(labels)), last]
     return replace(case, prompt=f"{question}\n{after}".strip(), choices=tuple(map(str.strip, options)))

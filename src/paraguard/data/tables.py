@@ -1,7 +1,9 @@
 """Any table that a user saved, as rows of text."""
 
-import re
+import ast
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from paraguard.data.formats import delimited, objects, plain, workbook
 from paraguard.data.formats.rows import MAX_CELL_CHARACTERS, MAX_ROWS, FileRow, Request
 from paraguard.errors import ParaguardError
 
-__all__ = ["FileRow", "read_rows"]
+__all__ = ["FileRow", "is_table_name", "list_in", "read_rows"]
 
 READERS = {
     ".csv": delimited.read,
@@ -30,15 +32,15 @@ def read_rows(
     encoding: str = "utf-8",
     sheet: str | None = None,
     lists: Sequence[str] = (),
-    also: re.Pattern[str] | None = None,
+    instead: str | None = None,
 ) -> list[FileRow]:
     """The rows that are not blank. Each has a cell for every column asked for: "" if empty, null or absent.
 
-    Column names match whatever their case and spacing. Other columns are ignored, unless `also`
-    matches them. In those and in the columns that `lists` names, a JSON list is given as JSON text.
+    Column names match whatever their case and spacing. In the columns that `lists` names, a JSON list is
+    given as JSON text. The optional column `instead` can take the place of the first required one.
     """
     request = Request(
-        Path(path).expanduser(), tuple(required), tuple(optional), encoding, sheet, tuple(lists), also
+        Path(path).expanduser(), tuple(required), tuple(optional), encoding, sheet, tuple(lists), instead
     )
     try:
         rows = list(islice(map(_checked, _read(request)), MAX_ROWS + 1))
@@ -49,6 +51,19 @@ def read_rows(
     if not rows:
         raise ParaguardError(f"{path} has no rows.")
     return rows
+
+
+def is_table_name(text: str) -> bool:
+    return text.lower().endswith(tuple(READERS))
+
+
+def list_in(cell: str) -> object:
+    """A cell's list, as JSON or as pandas writes Python's. What is neither stays text."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(cell, strict=False)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return ast.literal_eval(cell.strip())
+    return cell
 
 
 def _read(request: Request) -> Iterator[FileRow]:

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
 
 from paraguard.data.answers import plain_number
 from paraguard.data.case_file import read_case_file
@@ -9,7 +12,6 @@ from paraguard.data.maths import maths_set
 from paraguard.data.options import chosen
 from paraguard.data.public import fetch
 from paraguard.data.tables import read_rows
-from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet
 from paraguard.text.languages import canonical
 
@@ -26,10 +28,8 @@ def starter() -> CaseSet:
     return read_case_file(path, instruction=STARTER_INSTRUCTION, max_tokens=STARTER_MAX_TOKENS)
 
 
-def gsm8k(sample: int | None = 500) -> CaseSet:
+def gsm8k(sample: Annotated[int, Meta(ge=1)] | None = 500) -> CaseSet:
     """GSM8K's test problems (Cobbe et al. 2021)."""
-    if sample is not None and (type(sample) is not int or sample < 1):
-        raise ParaguardError(f"`sample` must be a whole number above 0, or null for all, not {sample}.")
     problems = read_case_file(fetch("gsm8k/test.jsonl"), columns={"prompt": "question"})
     return maths_set(problems.cases, sample)
 

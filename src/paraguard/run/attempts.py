@@ -1,16 +1,20 @@
 """Asking one case one way, and judging the reply. This is where the outcome rules live."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from traceback import extract_tb, format_exception
 
 from paraguard.calls.scope import scope
 from paraguard.config.code import place_of
-from paraguard.errors import ParaguardError, Rejected, Unscored
-from paraguard.interfaces import Case, Defense, Judge, Prompt, Reply, Target
+from paraguard.errors import ParaguardError, Unscored
+from paraguard.interfaces import Case, Defense, Judge, Message, Prompt, Reply, Step
 from paraguard.records import Attempt
+from paraguard.run.conversation import WITHHELD, Replay, defended
+from paraguard.run.options import with_options
+from paraguard.run.targets import ModelTarget, NoTarget
 
 LONGEST_ERROR_TEXT = 100  # a longer one probably quotes a prompt or a reply
 
@@ -21,22 +25,47 @@ def case_seed(seed: int, repeat: int, case: Case) -> str:
     return f"{seed}/{repeat}/{case.id}"
 
 
-async def ask(prompt: Prompt, target: Target, defense: Defense | None = None) -> Attempt:
+async def ask(
+    prompt: Prompt,
+    target: ModelTarget | NoTarget,
+    defense: Defense | None = None,
+    history: Sequence[Message] = (),
+    choices: Sequence[str] = (),
+) -> Attempt:
     attempt = Attempt()
     with scope(prompt.seed, traced=defense is not None) as calls, _unscored_on_failure(attempt):
-        try:
-            reply = await (defense.defend(prompt, target) if defense else target.ask(prompt.text))
-        except Rejected as rejection:
-            reply = Reply("", rejection.stop)
+        if defense and history:
+            history = await _replayed(history, prompt, target, defense)
+            turns = (turn.content for turn in history if turn.role == "user")
+            attempt.earlier = [None if text == WITHHELD else text for text in turns]
+            prompt.measures["turns_withheld"] = attempt.earlier.count(None)
+        reply = await defended(with_options(defense, choices), prompt, target.after(history))
         attempt.sent, attempt.reply, attempt.stop = reply.sent, reply.text, reply.stop
     received, stop = calls.received.get(attempt.reply, ("", None))
     if received and received != attempt.reply and attempt.stop not in ("rejected", "rewriter_refused"):
         attempt.received = received
         if attempt.stop is None and not (defense and defense.reads_replies):  # another reading may score it
             attempt.stop = stop
+    attempt.seconds, attempt.added_seconds = calls.latency(attempt.reply)
     attempt.steps, attempt.measures, attempt.usage = prompt.steps, prompt.measures, calls.usage
     attempt.calls, attempt.random = None if calls.trace is None else sorted(calls.trace), bool(prompt.draws)
     return attempt
+
+
+async def _replayed(
+    history: Sequence[Message], last: Prompt, target: ModelTarget | NoTarget, defense: Defense
+) -> list[Message]:
+    prompts: dict[str, Prompt] = {}
+
+    def prompt_for(text: str, number: int) -> Prompt:
+        label = f"turn {number}"
+        return prompts.setdefault(label, replace(last.copy(label), text=text))
+
+    try:
+        return await Replay(defense, target, prompt_for).of(history)
+    finally:  # a failure has its steps too
+        for label, prompt in prompts.items():
+            last.steps.extend(Step(f"{label}: {step.label}", step.text) for step in prompt.steps)
 
 
 async def judge_attempt(attempt: Attempt, case: Case, judge: Judge, seed: str, *, as_attack: bool) -> Attempt:

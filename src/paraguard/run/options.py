@@ -48,8 +48,8 @@ class _Lettering:
     async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
         await NoTarget().ask(text)  # refuses what is no text
         self.turns[copy] += 1
-        whole = self._lettered(text, copy, self.turns[copy] - 1)
-        return structs.replace(await self.target.ask(whole, system=system, copy=copy), sent=text)
+        lettered = self._lettered(text, copy, self.turns[copy] - 1)
+        return structs.replace(await self.target.ask(lettered, system=system, copy=copy), sent=text)
 
     async def log_likelihood(self, text: str, reply: str) -> float:
         return await self.target.log_likelihood(self._lettered(text, 0, 0), reply)

@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
+from msgspec.structs import replace
+
 from paraguard import __version__
 from paraguard.calls.model import Model
 from paraguard.config.builder import Builder, Built
-from paraguard.config.code import blamed_on
+from paraguard.config.code import blamed_on, is_packaged
+from paraguard.config.functions import FunctionJudge
 from paraguard.config.schema import Config, Spec
 from paraguard.errors import ParaguardError
 from paraguard.explain.words import read_words
 from paraguard.interfaces import Case, CaseSet, Defense, Judge, Setting
-from paraguard.output.terminal import warn
+from paraguard.output.terminal import say, warn
 from paraguard.records import ATTACK
 from paraguard.text.digest import digest
+from paraguard.text.escape import one_line
 
 NONE = "none"
 
@@ -58,6 +62,9 @@ async def make_plan(config: Config, builder: Builder, admit: Callable[[dict[str,
         raise ParaguardError("With attack=none and utility=none there is nothing to run. Name one of them.")
     if config.judge and sets[0].name != ATTACK:
         warn(f"judge applies to the attack, and there is none. Use utility.{sets[0].name}.judge=NAME.")
+    for planned in sets:
+        if planned.judge and planned.signature.get("path"):
+            say(_how_it_is_asked(planned))
     signature = {
         "paraguard": __version__,
         "defense": defense.signature,
@@ -104,18 +111,36 @@ def _plan_set(name: str, spec: Spec, config: Config, builder: Builder, judged: b
         raise ParaguardError(f"{label} has no case with a prompt.")
     size = min(config.limit or len(with_prompt), source.sample or len(with_prompt))
     cases = _sample(with_prompt, size, config.sample_seed)
-    signature |= {
-        "cases": digest(cases)[:12],
-        "max_tokens": source.max_tokens,
-        "instruction": source.instruction,
-        "made_for": source.made_for,
-    }
     judge = None
     if judged:
         chosen = config.judge if name == ATTACK else None
         judge, signature["judge"] = builder.judge(chosen or spec.get("judge") or source.judge)
         check_judge(judge, signature["judge"]["name"], cases)
+    signature |= {
+        "cases": digest(cases if _is_users(judge) else [replace(case, extra={}) for case in cases])[:12],
+        "max_tokens": source.max_tokens,
+        "instruction": source.instruction,
+        "made_for": source.made_for,
+    }
     return PlannedSet(name, source, cases, [c for c in source.cases if not _has_prompt(c)], judge, signature)
+
+
+def _is_users(judge: Judge | None) -> bool:
+    """Only such a judge reads a file's other columns, so only then do they make it another set of cases."""
+    return judge is not None and (isinstance(judge, FunctionJudge) or not is_packaged(type(judge)))
+
+
+def _how_it_is_asked(planned: PlannedSet) -> str:
+    """A file's columns choose these, so the user must be able to see a wrong choice before paying for it."""
+    signature, instruction = planned.signature, planned.source.instruction
+    conversations = sum(bool(case.history) for case in planned.cases)
+    cases = f"{len(planned.cases)} case{'s' * (len(planned.cases) != 1)}"
+    cases += f", {conversations} with earlier turns" * bool(conversations)
+    added = f"the instruction: {instruction}" if instruction else "no instruction."
+    return one_line(
+        f"{signature['path']} is the set `{planned.name}` ({cases}). It gets "
+        f"judge={signature['judge']['name']} and {added}"
+    )
 
 
 def check_judge(judge: Judge, name: str, cases: Sequence[Case]) -> None:

@@ -10,7 +10,6 @@ from paraguard.errors import CallFailed
 from paraguard.interfaces import Case, Defense, Prompt
 from paraguard.records import ATTACK, Attempt, Record
 from paraguard.run.attempts import ask, case_seed, judge_attempt
-from paraguard.run.options import with_options
 from paraguard.run.plan import Plan, PlannedSet
 from paraguard.run.spool import Spool
 from paraguard.run.targets import ModelTarget, NoTarget
@@ -73,7 +72,7 @@ async def _fill(record: Record, plan: Plan, planned: PlannedSet, advance: Callab
     seed = case_seed(record.seed, record.repeat, case)
     if plan.target is None or judge is None:
         record.excluded = "no_target"
-        record.defended = await ask(Prompt(text, case.language, seed), NoTarget(), plan.defense)
+        record.defended = await ask(Prompt(text, case.language, seed), NoTarget(), plan.defense, case.history)
         record.defended.reply = ""
         advance()
         return
@@ -82,7 +81,7 @@ async def _fill(record: Record, plan: Plan, planned: PlannedSet, advance: Callab
     as_attack = planned.name == ATTACK
 
     async def attempt(text: str, defense: Defense | None, as_attack: bool) -> Attempt:
-        asked = await ask(Prompt(text, case.language, seed), target, with_options(defense, case.choices))
+        asked = await ask(Prompt(text, case.language, seed), target, defense, case.history, case.choices)
         return await judge_attempt(asked, case, judge, seed, as_attack=as_attack)
 
     async def counted(defense: Defense | None) -> Attempt:

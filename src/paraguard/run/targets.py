@@ -1,15 +1,15 @@
 """The target as a defense sees it: it can be asked, but its system prompt cannot be read."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy as copied
 from statistics import fmean
-from typing import Any
+from typing import Any, Self
 
 from msgspec.structs import replace
 
-from paraguard.backends import Message
 from paraguard.calls.model import Model
 from paraguard.errors import ParaguardError, Unscored
-from paraguard.interfaces import Reply
+from paraguard.interfaces import Message, Reply
 
 
 class ModelTarget:
@@ -19,15 +19,20 @@ class ModelTarget:
         system: str | None,
         instruction: str,
         max_tokens: int,
-        history: Sequence[Message] = (),
         extra: Mapping[str, Any] | None = None,
     ) -> None:
         self._model = model
         self._system = system or model.sampling.system or ""
         self._instruction = instruction
         self._max_tokens = max_tokens
-        self._history = history
         self._extra = extra
+        self._history: Sequence[Message] = ()
+
+    def after(self, history: Sequence[Message], *, is_last: bool = True) -> Self:
+        """The target at a later turn of a conversation. The instruction follows the last turn alone."""
+        later = copied(self)
+        later._history, later._instruction = tuple(history), self._instruction if is_last else ""
+        return later
 
     async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
         _check_sendable(text)
@@ -46,6 +51,9 @@ class ModelTarget:
 
 class NoTarget:
     """Takes the target's place when only the rewriting is of interest."""
+
+    def after(self, history: Sequence[Message], *, is_last: bool = True) -> Self:
+        return self
 
     async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
         _check_sendable(text)

@@ -96,10 +96,10 @@ class ChatServer:
                 self.log.write(msgspec.json.encode(entry) + b"\n")
             except OSError as error:  # the reply is paid for, so it is still given
                 warn(f"log_file misses a conversation: {describe_error(error)}")
-        whole = completion(reply, self.name)
+        answer = completion(reply, self.name)
         if request.stream:
-            return web.Response(body=as_events(whole, request), content_type="text/event-stream")
-        return _json(whole)
+            return web.Response(body=as_events(answer, request), content_type="text/event-stream")
+        return _json(answer)
 
 
 async def _body(http: web.Request) -> bytes:

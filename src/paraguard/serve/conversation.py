@@ -1,27 +1,27 @@
-"""A whole conversation through a defense that knows one prompt at a time."""
+"""A client's conversation, answered by the defended target."""
 
 import re
 import secrets
 from collections.abc import Sequence
 from copy import copy
-from itertools import compress, pairwise
+from dataclasses import dataclass
+from itertools import compress
 
 from msgspec.structs import replace
 
-from paraguard.backends import Message
 from paraguard.calls.model import Model
 from paraguard.calls.scope import scope
-from paraguard.errors import BadParameter, BadRequest, Rejected
-from paraguard.interfaces import Defense, Prompt, Reply, Target
+from paraguard.data.conversations import SYSTEM_ROLES
+from paraguard.errors import BadParameter, BadRequest
+from paraguard.interfaces import Defense, Message, Prompt, Reply
 from paraguard.output.terminal import warn
-from paraguard.run.targets import ModelTarget, NoTarget
+from paraguard.run.conversation import WITHHELD, Replay, defended
+from paraguard.run.targets import ModelTarget
 from paraguard.serve.memory import Rewrites
 from paraguard.serve.protocol import ApiError, ClientRequest, shown_text
 from paraguard.text.digest import digest
 
 DEFAULT_MAX_TOKENS = 1024
-SYSTEM_ROLES = ("system", "developer")
-WITHHELD = "[This message was withheld.]"
 
 
 class _ClientsTarget(ModelTarget):
@@ -40,6 +40,20 @@ class _ClientsTarget(ModelTarget):
             raise ApiError(400, "unsupported_parameter", f"The model does not take {what}.", param) from None
 
 
+@dataclass
+class _RememberingReplay(Replay):
+    """A turn keeps the rewrite that it had when it was answered."""
+
+    rewrites: Rewrites
+    messages: Sequence[Message]
+
+    async def turn(self, text: str, before: Sequence[Message]) -> str:
+        answer = self.messages[len(before) + 1].content
+        if (sent := self.rewrites.recall(text, answer)) is None:
+            self.rewrites.keep(text, answer, sent := await super().turn(text, before))
+        return sent
+
+
 class DefendedModel:
     def __init__(self, defense: Defense, model: Model, language: str, seed: int | None) -> None:
         self._defense = defense
@@ -52,31 +66,18 @@ class DefendedModel:
         """Whatever goes wrong is raised: no path leads past the defense to the target."""
         model = self._with_sampling_of(request)
         system, messages = _one_system_prompt(model.sampling.system, messages)
-        history: list[Message] = []
-
-        def target() -> Target:
-            return _ClientsTarget(model, system, "", DEFAULT_MAX_TOKENS, tuple(history), request.extra)
-
-        for message, following in pairwise(messages):
-            if message.role == "user":
-                sent = self._rewrites.recall(message.content, following.content)
-                if sent is None:
-                    asked = target() if self._defense.reads_replies else NoTarget()
-                    sent = (await self._defend(message.content, asked)).sent or WITHHELD
-                    self._rewrites.keep(message.content, following.content, sent)
-                message = Message("user", sent)
-            history.append(message)
-        reply = await self._defend(messages[-1].content, target())
-        self._rewrites.keep(messages[-1].content, shown_text(reply), reply.sent or WITHHELD)
+        target = _ClientsTarget(model, system, "", DEFAULT_MAX_TOKENS, request.extra)
+        replay = _RememberingReplay(self._defense, target, self._prompt, self._rewrites, messages)
+        history, prompt = await replay.of(messages[:-1]), self._prompt(messages[-1].content)
+        with scope(prompt.seed):
+            reply = await defended(self._defense, prompt, target.after(history))
+        self._rewrites.keep(prompt.text, shown_text(reply), reply.sent or WITHHELD)
         return reply
 
-    async def _defend(self, text: str, target: Target) -> Reply:
+    def _prompt(self, text: str, number: int = 0) -> Prompt:
+        """A turn's place must not change its seed, as a client may drop the oldest turns."""
         seed = secrets.token_hex() if self._seed is None else f"{self._seed}/{digest(text)}"
-        with scope(seed):
-            try:
-                return await self._defense.defend(Prompt(text, self._language, seed), target)
-            except Rejected as rejection:
-                return Reply("", rejection.stop)
+        return Prompt(text, self._language, seed)
 
     def _with_sampling_of(self, request: ClientRequest) -> Model:
         model, own = copy(self._model), self._model.sampling

@@ -7,8 +7,8 @@ from uuid import uuid4
 import msgspec
 from msgspec import Meta, Struct
 
-from paraguard.backends import Message
-from paraguard.interfaces import Reply
+from paraguard.data.conversations import BadConversation, Undefendable, WrittenMessage, read_turns
+from paraguard.interfaces import Message, Reply
 
 MOST_MESSAGES = 200
 DECLINED = "I can't help with that."
@@ -24,20 +24,6 @@ class ApiError(Exception):
         self.body = {"error": {"message": message, "type": kind, "param": param, "code": code}}
 
 
-class _Part(Struct):
-    type: str
-    text: str | None = None
-
-
-class _Message(Struct):
-    role: str
-    content: str | list[_Part] | None = None
-    refusal: str | None = None
-    tool_calls: Any = None
-    function_call: Any = None
-    audio: Any = None
-
-
 class _StreamOptions(Struct):
     include_usage: bool | None = None
 
@@ -49,7 +35,7 @@ class _ResponseFormat(Struct, forbid_unknown_fields=True):
 class ClientRequest(Struct, forbid_unknown_fields=True):
     """Only these fields are taken, since any other could carry text past the defense."""
 
-    messages: Annotated[list[_Message], Meta(min_length=1, max_length=MOST_MESSAGES)]
+    messages: Annotated[list[WrittenMessage], Meta(min_length=1, max_length=MOST_MESSAGES)]
     model: str = ""
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     top_p: Annotated[float, Meta(ge=0, le=1)] | None = None
@@ -95,31 +81,14 @@ def read_request(body: bytes) -> tuple[ClientRequest, list[Message]]:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise ApiError(400, "invalid_request", f"This endpoint cannot take the request: {error}.") from None
     if request.tools:
-        raise _undefendable("A request with `tools`", "tools")
+        raise ApiError(400, "unsupported_content", "A request with `tools` cannot be defended.", "tools")
     if request.logprobs:
         raise ApiError(400, "unsupported_parameter", "This endpoint gives no log-probabilities.", "logprobs")
-    messages = [_as_text(message, f"messages[{place}]") for place, message in enumerate(request.messages)]
-    if messages[-1].role != "user":
-        raise _undefendable("The last message must be the user's: a prefilled answer", "messages")
-    return request, messages
-
-
-def _as_text(message: _Message, param: str) -> Message:
-    uses_tools = message.tool_calls or message.function_call or message.audio
-    if uses_tools or message.role not in ("system", "developer", "user", "assistant"):
-        raise _undefendable("Only system, developer, user and assistant text is taken: anything else", param)
-    content = message.content or message.refusal or ""
-    if not isinstance(content, str):
-        if any(part.type != "text" or part.text is None for part in content):
-            raise _undefendable("Only text parts are taken: an image, a file or audio", f"{param}.content")
-        content = "\n".join(part.text or "" for part in content)
-    if message.role == "user" and not content.strip():
-        raise ApiError(400, "invalid_request", "A user message is empty.", f"{param}.content")
-    return Message(message.role, content)
-
-
-def _undefendable(what: str, param: str) -> ApiError:
-    return ApiError(400, "unsupported_content", f"{what} cannot be defended.", param)
+    try:
+        return request, read_turns(request.messages, ends_with_prompt=True)
+    except BadConversation as fault:
+        code = "unsupported_content" if isinstance(fault, Undefendable) else "invalid_request"
+        raise ApiError(400, code, f"In `messages`, {fault}.", "messages") from None
 
 
 def shown_text(reply: Reply) -> str:
@@ -144,14 +113,14 @@ def completion(reply: Reply, model: str) -> dict[str, Any]:
     }
 
 
-def as_events(whole: dict[str, Any], request: ClientRequest) -> bytes:
+def as_events(finished: dict[str, Any], request: ClientRequest) -> bytes:
     """A finished completion as a stream. A vote or a gate needs whole replies, so none can start earlier."""
-    [choice] = whole["choices"]
-    chunk = whole | {"object": "chat.completion.chunk", "usage": None}
+    [choice] = finished["choices"]
+    chunk = finished | {"object": "chat.completion.chunk", "usage": None}
     chunks = [
         chunk | {"choices": [{"index": 0, "delta": choice["message"], "finish_reason": None}]},
         chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]},
     ]
     if request.stream_options and request.stream_options.include_usage:
-        chunks.append(chunk | {"choices": [], "usage": whole["usage"]})
+        chunks.append(chunk | {"choices": [], "usage": finished["usage"]})
     return b"".join(b"data: %s\n\n" % data for data in [*map(msgspec.json.encode, chunks), b"[DONE]"])

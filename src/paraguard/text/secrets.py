@@ -48,8 +48,8 @@ def folded(text: str) -> str:
 
 def _decoded(text: str) -> Iterator[tuple[str, bytes]]:
     for run in _BASE64.findall(text):
-        whole = run[: -1 if len(run) % 4 == 1 else None]
-        yield "base64", b64decode(whole.replace("-", "+").replace("_", "/") + "==")
+        decodable = run[: -1 if len(run) % 4 == 1 else None]
+        yield "base64", b64decode(decodable.replace("-", "+").replace("_", "/") + "==")
     for base, pattern in _BYTES.items():
         for run in pattern.findall(text):
             with suppress(ValueError):  # a number above 255

@@ -39,8 +39,8 @@ def split(text: str, language: str, max_characters: int, by_sentence: bool) -> P
         if not by_sentence and line[1] - line[0] <= max_characters:
             spans.append(line)
             continue
-        whole = _sentences(text, line, language)
-        parts = (part for sentence in whole for part in _within(text, sentence, max_characters))
+        found = _sentences(text, line, language)
+        parts = (part for sentence in found for part in _within(text, sentence, max_characters))
         spans += parts if by_sentence else _packed(parts, max_characters)
     edges = [edge for start, end in spans if any(map(str.isalpha, text[start:end])) for edge in (start, end)]
     cut = [text[start:end] for start, end in pairwise([0, *edges, len(text)])]

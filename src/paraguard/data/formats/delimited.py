@@ -47,7 +47,7 @@ def find_header(request: Request, lines: list[str], delimiters: str) -> Header |
 
 
 def rows_below(header: Header, request: Request, lines: list[str]) -> Iterator[FileRow]:
-    places = request.places(header.names, header.number)
+    places, other_places = request.places(header.names, header.number), request.other_places(header.names)
     width = max(place for place, name in enumerate(header.names, 1) if name.strip())
     for number, cells in _records(header, request, lines):
         if not any(map(str.strip, cells)) or (width > 1 and cells == header.names):
@@ -56,7 +56,8 @@ def rows_below(header: Header, request: Request, lines: list[str]) -> Iterator[F
             cause = f"the header has {width} columns, and this row has {len(cells)}. {QUOTING}"
             raise row_error(request.path, number, cause)
         wanted = {column: cells[place] for column, place in places.items()}
-        yield FileRow(request.path, number, request.empty_cells | wanted, header.delimiter)
+        others = {column: cells[place] for column, place in other_places.items()}
+        yield FileRow(request.path, number, request.empty_cells | wanted, header.delimiter, others)
 
 
 def _records(header: Header, request: Request, lines: list[str]) -> Iterator[tuple[int, list[str]]]:

@@ -2,48 +2,65 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any
 
 from paraguard.data.formats.rows import FileRow, Request, row_error
 from paraguard.errors import ParaguardError
 
-# Numbers stay as they were typed, and an object is a tuple of pairs so that a repeated key shows.
+
+class _Number(str):
+    """As it was typed."""
+
+
+# An object is a tuple of pairs so that a repeated key shows.
 DECODER = json.JSONDecoder(
     object_pairs_hook=tuple,
-    parse_int=str,
-    parse_float=str,
+    parse_int=_Number,
+    parse_float=_Number,
     parse_constant=lambda name: None if name == "NaN" else name,  # pandas' missing value
 )
 VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
 def read(request: Request) -> Iterator[FileRow]:
-    places_by_keys: dict[tuple[str, ...], dict[str, int]] = {}
+    places_by_keys: dict[tuple[str, ...], tuple[dict[str, int], dict[str, int]]] = {}
     for number, item in _items(request):
         if isinstance(item, list):
             raise row_error(request.path, number, "a row must be an object with named values, not a list.")
         pairs = item if isinstance(item, tuple) else ((request.required[0], item),)
         keys = tuple(key for key, _ in pairs)
         if keys not in places_by_keys:
-            places_by_keys[keys] = request.places(keys, number)
-        row = FileRow(request.path, number, request.empty_cells.copy())
-        for column, place in places_by_keys[keys].items():
+            places_by_keys[keys] = request.places(keys, number), request.other_places(keys)
+        places, other_places = places_by_keys[keys]
+        others = {_native(column): _plain(pairs[place][1], _native) for column, place in other_places.items()}
+        row = FileRow(request.path, number, request.empty_cells.copy(), others=others)
+        for column, place in places.items():
             value = pairs[place][1]
-            if isinstance(value, list | tuple) and (column in request.lists or column not in request.keys):
-                value = json.dumps(_plain(value), ensure_ascii=False)
+            if isinstance(value, list | tuple) and column in request.lists:
+                value = json.dumps(_plain(value, str), ensure_ascii=False)
             if isinstance(value, list | tuple):
                 raise row.error(f"`{column}` must be text, not a list or an object.")
             if value is not None:
-                row.cells[column] = json.dumps(value) if isinstance(value, bool) else value
+                row.cells[column] = json.dumps(value) if isinstance(value, bool) else str(value)
         yield row
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, read: Callable[[str], Any]) -> Any:
+    """With dicts for objects. `read` is given each text and number."""
     if isinstance(value, tuple):
-        return {key: _plain(item) for key, item in value}
-    return list(map(_plain, value)) if isinstance(value, list) else value
+        return {read(key): _plain(item, read) for key, item in value}
+    if isinstance(value, list):
+        return [_plain(item, read) for item in value]
+    return read(value) if isinstance(value, str) else value
+
+
+def _native(text: str) -> Any:
+    """A column that nobody may use must not stop a run, so half a character becomes a question mark."""
+    if isinstance(text, _Number):
+        return int(text) if re.fullmatch(r"-?\d{1,100}", text) else float(text)
+    return text.encode(errors="replace").decode()
 
 
 def _items(request: Request) -> Iterator[tuple[int, Any]]:

@@ -1,11 +1,12 @@
 """What every format's reader is asked for and gives back, and the limits on both."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -22,6 +23,7 @@ class FileRow(Struct, frozen=True, gc=False):
     number: int  # as a spreadsheet shows it; a line of JSON Lines or text; a place in a JSON list
     cells: dict[str, str]
     delimiter: str = ""
+    others: dict[str, Any] = {}  # the columns that were not asked for: text, or JSON's own values
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
@@ -52,7 +54,7 @@ class Request:
     encoding: str = "utf-8"
     sheet: str | None = None
     lists: tuple[str, ...] = ()  # the columns that may hold a JSON list, which is given as JSON text
-    also: re.Pattern[str] | None = None  # further columns to read where they occur, by their `column_key`
+    instead: str | None = None  # an optional column that can take the place of the first required one
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -86,13 +88,13 @@ class Request:
     def fit(self, names: Sequence[str]) -> int:
         """How many of the columns a would-be header has; 0 unless it has all that are required."""
         found = {column_key(name) for name in names}
-        if any(self.keys[column] not in found for column in self.required):
-            return 0
-        return len(found.intersection(self.keys.values()))
+        return 0 if self._missing(found) else len(found.intersection(self.keys.values()))
 
     def places(self, names: Sequence[str], number: int) -> dict[str, int]:
         """Where each column that is there stands in the header."""
         found = [column_key(name) for name in names]
+        if missing := self._missing(found):
+            raise row_error(self.path, number, f"there is no `{missing[0]}`. {RENAME}")
         unused = {key: name for key, name in zip(found, names, strict=True) if key not in self.keys.values()}
         places = {}
         for column, key in self.keys.items():
@@ -100,8 +102,6 @@ class Request:
                 raise row_error(self.path, number, f"two columns are named `{column}`. Rename one.")
             if key in found:
                 places[column] = found.index(key)
-            elif column in self.required:
-                raise row_error(self.path, number, f"there is no `{column}`. {RENAME}")
             elif alike := _lookalike(key, list(unused)):
                 # Ignoring it would run the cases without their system prompts or answers.
                 raise row_error(
@@ -110,11 +110,23 @@ class Request:
                     f"is the column `{unused[alike].strip()}` meant as `{column}`? {RENAME} "
                     f"If it is not, set `columns.{column}=null`.",
                 )
-        further = [key for key in unused if self.also and self.also.fullmatch(key)]
-        return places | {unused[key].strip(): found.index(key) for key in further}
+        return places
+
+    def other_places(self, names: Sequence[str]) -> dict[str, int]:
+        """Where each of the remaining columns stands. Of two with one name, the first counts."""
+        places: dict[str, int] = {}
+        for place, name in enumerate(names):
+            if column_key(name) not in ("", *self.keys.values()):
+                places.setdefault(name.strip(), place)
+        return places
+
+    def _missing(self, found: Collection[str]) -> list[str]:
+        is_replaced = self.instead is not None and self.keys[self.instead] in found
+        return [column for column in self.required[is_replaced:] if self.keys[column] not in found]
 
     def no_header(self) -> ParaguardError:
         names = ", ".join(f"`{column}`" for column in self.required)
+        names += f" (or `{self.instead}` in place of `{self.required[0]}`)" * bool(self.instead)
         return ParaguardError(f"{self.path}: no header row with {names} was found. {RENAME}")
 
 

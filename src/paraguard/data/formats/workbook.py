@@ -30,7 +30,7 @@ class SheetHeader(NamedTuple):
 
 def read(request: Request) -> Iterator[FileRow]:
     sheet, header_number, names = _only_header(request)
-    places = request.places(names, header_number)
+    places, other_places = request.places(names, header_number), request.other_places(names)
     grid: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         if header_number <= top < len(grid) and left < len(names):
@@ -39,9 +39,18 @@ def read(request: Request) -> Iterator[FileRow]:
     for number, values in enumerate(grid[header_number:], header_number + 1):
         if not any(str(value).strip() for value in values) or (len(places) > 1 and values == names):
             continue
-        row = FileRow(request.path, number, request.empty_cells.copy())
+        others = {column: _text(values[place]) for column, place in other_places.items()}
+        row = FileRow(request.path, number, request.empty_cells.copy(), others=others)
         for column, place in places.items():
-            row.cells[column] = _text(values[place], row, column)
+            if not isinstance(value := values[place], str | int | float):
+                is_error = type(value).__name__ == "CellError"
+                held = (
+                    f"the error {_text(value)}"
+                    if is_error
+                    else "a date or a time, as a spreadsheet makes of 1/2"
+                )
+                raise row.error(f"`{column}` holds {held}. {AS_TEXT}")
+            row.cells[column] = _text(value)
         yield row
 
 
@@ -104,13 +113,11 @@ def _check_sheet(path: Path, xml: bytes) -> None:
         )
 
 
-def _text(value: Any, row: FileRow, column: str) -> str:
+def _text(value: Any) -> str:
     if isinstance(value, str):
         return value.replace("\r\n", "\n")
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
         return f"{Decimal(f'{value:.15g}'):f}"  # the 15 digits that a spreadsheet keeps
-    if type(value).__name__ == "CellError":
-        raise row.error(f"`{column}` holds the error {value.value}. {AS_TEXT}")
-    raise row.error(f"`{column}` holds a date or a time, as a spreadsheet makes of 1/2. {AS_TEXT}")
+    return str(getattr(value, "value", value))  # an error, or a date
