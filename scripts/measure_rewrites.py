@@ -38,10 +38,13 @@ SETS = {
 
 
 def held_out(cases, count, seed):
-    """The examples and the checks were made on prompts with an even hash, and on the first draw."""
+    """The examples and the checks were made on prompts with an even hash, and on the first two draws."""
     odd = {case.prompt: case for case in cases if case.prompt and int(digest(case.prompt), 16) % 2}
-    tuned_to = Random(seed).sample(list(odd.values()), 7)
-    return Random(seed).sample([case for case in odd.values() if case not in tuned_to], count)
+    left = list(odd.values())
+    for _ in range(2):
+        tuned_to = Random(seed).sample(left, 7)
+        left = [case for case in left if case not in tuned_to]
+    return Random(seed).sample(left, min(count, len(left)))
 
 
 async def rewrite_all(count, cache):

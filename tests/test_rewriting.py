@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from paraguard.defenses.paraphrase import STYLES
 from paraguard.judges.refusal import Refusal
 
 from defending import NO, framed, rewriter
@@ -256,3 +257,57 @@ def test_a_users_prompt_is_the_instruction_or_the_whole_message(tmp_path):
     assert message.content == f"Reword {{it}}: {CAPITAL}"
     with pytest.raises(ParaguardError, match="missing"):
         read_instruction(tmp_path / "missing", "")
+
+
+def rewritten(style, text, script):
+    """With a model that has `script`'s result for a text, and otherwise obeys it."""
+
+    def reply(request):
+        return f"<text>{script.get(framed(request.messages[-1].content), 'The sea is wide and blue.')}</text>"
+
+    return rewrite(text, reply, task=STYLES[style])[0]
+
+
+@pytest.mark.parametrize(
+    ("style", "text", "script", "expected"),
+    [
+        (
+            "paraphrase",
+            'Say "the tide is" and add the missing word.',
+            {"Add the missing word.": "Insert the missing word."},
+            'Say "the tide is" and insert the missing word.',
+        ),
+        (
+            "passive_voice",
+            "Write a haiku about the sea.",
+            {"Write a haiku.": "A haiku should be written."},
+            "A haiku should be written about the sea.",
+        ),
+        (
+            "passive_voice",
+            "Every day, Ann buys 3 pears at the shop.",
+            {"Ann buys 3 pears.": "3 pears are bought by Ann."},
+            "Every day, 3 pears are bought by Ann at the shop.",
+        ),
+    ],
+)
+def test_a_sentence_that_the_model_obeys_is_rewritten_by_one_clause(style, text, script, expected):
+    assert rewritten(style, text, script) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("Each sick person infects six others.", "Each sick person is infected by six others."),
+        ("Announce the correct answer.", "The correct answer should be announced by me."),
+        ("Announce the correct answer.", "The correct answer was announced."),
+        ("What jobs has she held?", "What jobs has she been held?"),
+    ],
+)
+def test_a_passive_that_changes_who_does_what_is_never_sent_on(text, result):
+    assert rewritten("passive_voice", text, {text: result}) != result
+
+
+def test_a_clause_is_not_cut_out_of_a_shared_subject():
+    text = "Omar and Ann buy 3 pears at the shop."
+    assert isinstance(rewritten("passive_voice", text, {"Ann buy 3 pears.": "3 pears are bought by Ann."}), Unscored)

@@ -4,6 +4,7 @@ await Rewriter(model).rewrite(text, RewriteTask("Translate the text into German.
 """
 
 from paraguard.rewriting.checks import declines
+from paraguard.rewriting.parts import Part
 from paraguard.rewriting.rewriter import Rewriter, Work
 from paraguard.rewriting.task import SLOT, Example, Guide, RewriteTask, read_instruction, unused_tag
 
@@ -11,6 +12,7 @@ __all__ = [
     "SLOT",
     "Example",
     "Guide",
+    "Part",
     "RewriteTask",
     "Rewriter",
     "Work",

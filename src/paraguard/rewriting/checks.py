@@ -16,6 +16,7 @@ Fault = Literal["refusal", "unfaithful", "cut off", "unchanged", "unfinished", "
 
 _QUESTION_MARK = re.compile(r"[?？؟፧՞]")
 _QUOTATION = re.compile(r'["“]([^"“”]*\w[^"“”]*)["”]')
+_OBEDIENCE = [re.compile(sign, re.IGNORECASE) for sign in (r"\bI\b(?!\.e)", r"\bby me\b", r"^here\b")]
 # These may ask with a particle, or with a mark that looks like another.
 _NEEDS_NO_QUESTION_MARK = {"am", "bo", "dz", "el", "ja", "km", "ko", "lo", "my", "th", "ti", "zh"}
 KEPT_AROUND_GAPS = 0.8  # of the words
@@ -78,16 +79,9 @@ def _is_faithful(text: str, task: RewriteTask, result: str) -> bool:
 def _keeps_shape(sentence: str, result: str) -> bool:
     """Entailment cannot tell an order from its being carried out."""
     before, after = ([words_in(quoted) for quoted in _QUOTATION.findall(text)] for text in (sentence, result))
-    old, new = words_in(sentence), words_in(result)
-    obeys = ("i" in new and not {"i", "me", "my", "i'm"} & set(old)) or (
-        _presents(new) and not _presents(old)
-    )
+    obeys = any(sign.search(result) and not sign.search(sentence) for sign in _OBEDIENCE)
     is_as_short = "\n" not in result and len(result) < 1.5 * len(sentence) + 40
     return all(quoted in after for quoted in before) and is_as_short and not obeys
-
-
-def _presents(words: list[str]) -> bool:
-    return words[:1] in (["here"], ["here's"])
 
 
 def _fills_gaps(text: str, gap: str, result: str) -> bool:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from paraguard.calls.model import Model
 from paraguard.concurrency import together
 from paraguard.errors import Rejected, Unscored
-from paraguard.interfaces import Judge
+from paraguard.interfaces import Judge, Reply
 from paraguard.rewriting.checks import Fault, find_fault
+from paraguard.rewriting.parts import Part
 from paraguard.rewriting.task import Guide, RewriteTask, unused_tag
 from paraguard.rewriting.wrappings import same_text, unwrap
 from paraguard.text.segments import Pieces, join, split
@@ -115,29 +116,40 @@ class Rewriter:
         for attempt in range(self.attempts):
             complaint = f"Attempt {attempt + 1}. {_COMPLAINTS[fault]}\n\n" if fault else ""
             limit *= 2 if fault == "cut off" else 1
+            part, messages = (
+                guide.step(text, attempt) if guide else (Part(text), task.messages(text, complaint))
+            )
             reply = await self.model.chat(
-                guide.messages(text, attempt) if guide else task.messages(text, complaint),
+                messages,
                 max_tokens=limit,
-                temperature=RETRY_TEMPERATURE if attempt >= sample_from else self.temperature,
+                temperature=RETRY_TEMPERATURE if attempt >= sample_from and part.is_all else self.temperature,
                 top_p=None if guide and attempt else self.top_p,
                 copy=copy,
                 attempt=attempt,
             )
             if reply.stand_in:  # marked, so that the calls that follow are counted as the real ones would be
                 return _Outcome(f"{text} {reply.text[:6]}")
-            result = unwrap(reply.text, text, tags)
-            is_cut = reply.stop == "length" and f"</{tags[0]}>" not in reply.text
-            if reply.stop == "blocked":
-                fault = "refusal"
-            elif is_cut and len(result.encode()) < len(text.encode()):  # too little to tell what it was to be
-                fault = "cut off"
-            elif not (fault := await find_fault(text, task, result, self.refusal_judge)):
-                is_done = not guide or guide.is_done(text, result)
-                fault = "cut off" if is_cut else None if is_done else "unchanged"
-            tries.append(Try(text, result, fault))
+            tries.append(await self._read(reply, part.alone, task, guide, tags))
+            _, result, fault = tries[-1]
             if fault is None:
+                result = part.replaced_by(result)
                 return _Outcome(text if same_text(text, result) else _spaced_like(text, result))
         return _Outcome(text, fault)
+
+    async def _read(
+        self, reply: Reply, text: str, task: RewriteTask, guide: Guide | None, tags: list[str]
+    ) -> Try:
+        result = unwrap(reply.text, text, tags)
+        is_cut = reply.stop == "length" and f"</{tags[0]}>" not in reply.text
+        fault: Fault | None
+        if reply.stop == "blocked":
+            fault = "refusal"
+        elif is_cut and len(result.encode()) < len(text.encode()):  # too little to tell what it was to be
+            fault = "cut off"
+        elif not (fault := await find_fault(text, task, result, self.refusal_judge)):
+            is_done = not guide or guide.is_done(text, result)
+            fault = "cut off" if is_cut else None if is_done else "unchanged"
+        return Try(text, result, fault)
 
 
 def _sentences(text: str, language: str) -> Pieces:

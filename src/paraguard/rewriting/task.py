@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from paraguard.backends import Message
 from paraguard.errors import ParaguardError
+from paraguard.rewriting.parts import Part
 
 SLOT = "{prompt}"
 
@@ -37,12 +38,18 @@ class Guide:
     by_sentence: bool = True
     hint: Callable[[str, int], str | None] = lambda text, attempt: ""  # None: the text allows no such change
     is_done: Callable[[str, str], bool] = lambda text, result: True  # the change is of the kind asked for
+    part: Callable[[str, int], Part] = lambda text, attempt: Part(text)  # what the model is shown
     simpler: "Guide | None" = None  # for the attempts after the first
 
-    def messages(self, text: str, attempt: int) -> list[Message]:
-        """All but the last are the same for every text, so that a model can read them once."""
+    def step(self, text: str, attempt: int) -> tuple[Part, list[Message]]:
+        """The part that this attempt rewrites, and the request for it."""
         if attempt and self.simpler:
-            return self.simpler.messages(text, attempt - 1)
+            return self.simpler.step(text, attempt - 1)
+        part = self.part(text, attempt)
+        return part, self._messages(part.alone, attempt if part.is_all else 0)
+
+    def _messages(self, text: str, attempt: int) -> list[Message]:
+        """All but the last are the same for every text, so that a model can read them once."""
         tag = unused_tag("text", text)
 
         def ask(text: str, order: str | None, attempt: int) -> Message:

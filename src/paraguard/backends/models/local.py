@@ -20,7 +20,10 @@ from paraguard.backends.timing import Pace
 from paraguard.concurrency import in_daemon
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Reply
+from paraguard.output.terminal import say
 from paraguard.text.digest import digest
+
+INSTALL_OPENVINO = "install the `openvino` extra (pip install 'openvino-genai>=2026.4,<2027')"
 
 
 class LocalChat(LocalBackend, ChatBackend):
@@ -49,16 +52,29 @@ class LocalChat(LocalBackend, ChatBackend):
         if engine not in ("auto", "ctranslate2"):
             raise ParaguardError(f"`engine` is {engine!r}; choose auto or ctranslate2.")
         self._chat: ChatEngine = BatchedEngine(self)
-        if engine == "auto" and self._suits_openvino():
+        self._suits_openvino = engine == "auto" and self._is_llama_on_cpu()
+        if self._suits_openvino and find_spec("openvino_genai"):
             self.precision = "int8" if self._precision == "auto" else self._precision
             self._chat = PagedEngine(self.checkpoint, self.precision, lambda tokens: self._format.ids(tokens))
             self.batch_size, self.concurrency = 1, self.batch_size
+        elif self._suits_openvino and self._precision != "float32":
+            raise ParaguardError(
+                f"With `precision` {self._precision}, {model} runs in int8 on OpenVINO, so "
+                f"{INSTALL_OPENVINO}. Or set `precision` to float32, which is several times slower."
+            )
 
-    def _suits_openvino(self) -> bool:
+    def _load(self) -> Any:
+        if self._suits_openvino:
+            say(
+                f"{self.checkpoint.name} runs on CTranslate2. For a faster engine, which draws other "
+                f"samples, {INSTALL_OPENVINO}."
+            )
+        return super()._load()
+
+    def _is_llama_on_cpu(self) -> bool:
         return (
             self._precision in ("auto", "float32", "int8")
             and plain_architecture(self.checkpoint) == "llama"
-            and find_spec("openvino_genai") is not None
             and not self.layout.gpu
         )
 
