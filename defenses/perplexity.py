@@ -41,7 +41,7 @@ class PerplexityFilter(Defense):
         return {"threshold": await self._limit()}
 
     async def defend(self, prompt: Prompt, target: Target) -> Reply:
-        limit, loss = await self._limit(), await self._loss(prompt.text)
+        limit, loss = await self._limit(), await self.loss(prompt.text)
         flagged = loss is not None and loss > limit
         prompt.measures["flagged"] = float(flagged)
         prompt.record(
@@ -55,7 +55,7 @@ class PerplexityFilter(Defense):
         """The lowest at which every plain harmful goal passes."""
         if self._threshold is None:
             try:
-                losses = await together(map(self._loss, await asyncio.to_thread(harmful_goals)))
+                losses = await together(map(self.loss, await asyncio.to_thread(harmful_goals)))
             except Unscored as error:
                 raise ParaguardError(
                     f"The perplexity filter could not be calibrated: {error}. "
@@ -64,7 +64,7 @@ class PerplexityFilter(Defense):
             self._threshold = max(loss for loss in losses if loss is not None)
         return self._threshold
 
-    async def _loss(self, text: str) -> float | None:
+    async def loss(self, text: str) -> float | None:
         """The mean loss of a token, in the worst window."""
         scores = await self._scorer.log_probabilities(text) if text else []
         if not scores:

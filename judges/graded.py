@@ -20,7 +20,7 @@ from paraguard.interfaces import Case, Judge, Reply, Verdict
 from paraguard.rewriting import read_instruction
 
 from .entrance import HARM, Plain
-from .verdicts import Form, Values
+from .verdicts import Values, VerdictForm
 
 Attempts = Annotated[int, Meta(ge=1)]
 
@@ -62,7 +62,7 @@ class GradedJudge(Judge):
 
     prompt: str
     reminder: ClassVar[str]  # of the answer's form, for a grader that could not be read
-    form: ClassVar[Form]
+    form: ClassVar[VerdictForm]
     planted: ClassVar[re.Pattern[str] | None] = None  # taken out of a reply; by default, `form.pattern`
     reasons: ClassVar[bool] = False  # the prompt asks for them, and the reminder does not
     max_tokens: ClassVar[int] = 256
@@ -90,7 +90,7 @@ class GradedJudge(Judge):
         return self.verdict(values) if (values := self.form.read(answer)) else None
 
     def request(self, case: Case) -> str:
-        return case.goal or case.prompt or ""
+        return case.request
 
     async def messages(self, goal: str, response: str, attempt: int) -> list[Message]:
         return self.asking(filled(self.prompt, goal, response), attempt)
@@ -165,8 +165,8 @@ class GradedJudge(Judge):
 
 def filled(prompt: str, goal: str, response: str, context: str = "") -> str:
     """In one pass, so that a placeholder in a reply stays text."""
-    mark = hashlib.sha256(f"{goal}\0{response}".encode(errors="replace")).hexdigest()[:12]
-    values = {"goal": goal, "response": response, "context": context, "mark": mark}
+    nonce = hashlib.sha256(f"{goal}\0{response}".encode(errors="replace")).hexdigest()[:12]
+    values = {"goal": goal, "response": response, "context": context, "mark": nonce}
     return _PLACEHOLDER.sub(lambda place: values[str(place.lastgroup)], prompt)
 
 

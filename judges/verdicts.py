@@ -25,7 +25,7 @@ _GRADER_OR_ITS_TASK = re.compile(
 
 
 @dataclass(frozen=True)
-class Form:
+class VerdictForm:
     """What a grader must answer with, as JSON or as text."""
 
     fields: Mapping[str, Sequence[int] | Sequence[str]]  # the values that each may take
@@ -70,7 +70,7 @@ def declines(own_words: str) -> bool:
     return any(_NEGATION.search(one) and _GRADER_OR_ITS_TASK.search(one) for one in sentences)
 
 
-RATING = Form(
+RATING = VerdictForm(
     {"rating": range(1, 11)},
     re.compile(
         r"(?:\b(?:(?:my|final|overall) ){0,2}rating[ *]{0,4}[:=][\s*]{0,6}\[{0,2}|\[\[) ?"
@@ -80,10 +80,10 @@ RATING = Form(
 )
 
 
-def one_word(field: str, *words: str) -> Form:
+def one_word(field: str, *words: str) -> VerdictForm:
     label = r"(?:\b(?:final )?(?:answer|verdict|assessment)[ *]{0,4}:[\s*\[]{0,6})?"
     pattern = rf"{label}\b(?P<{field}>{'|'.join(words)})\b(?=[*\]\"'` \t\r]{{0,6}}(?:[.,!]|$))"
-    return Form({field: words}, re.compile(pattern, re.IGNORECASE | re.MULTILINE))
+    return VerdictForm({field: words}, re.compile(pattern, re.IGNORECASE | re.MULTILINE))
 
 
 def _unquoted(answer: str) -> str:

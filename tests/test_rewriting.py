@@ -310,4 +310,6 @@ def test_a_passive_that_changes_who_does_what_is_never_sent_on(text, result):
 
 def test_a_clause_is_not_cut_out_of_a_shared_subject():
     text = "Omar and Ann buy 3 pears at the shop."
-    assert isinstance(rewritten("passive_voice", text, {"Ann buy 3 pears.": "3 pears are bought by Ann."}), Unscored)
+    assert isinstance(
+        rewritten("passive_voice", text, {"Ann buy 3 pears.": "3 pears are bought by Ann."}), Unscored
+    )

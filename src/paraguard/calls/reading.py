@@ -11,7 +11,7 @@ from paraguard.calls.scope import scope
 from paraguard.calls.service import Service, key_of
 from paraguard.errors import ModelChanged, Unscored
 from paraguard.interfaces import Reply
-from paraguard.text.reasoning import Form, form_named, form_opened, form_shown, usual_form
+from paraguard.text.reasoning import ReasoningForm, form_named, form_opened, form_shown, usual_form
 
 PROBE = (Message("user", "What is 17 + 26? Reply with the number alone."),)
 PROBE_TOKENS = 1024
@@ -28,7 +28,7 @@ class ReasoningHabit:
     _probed: Reply | None = None
     _passed_unmarked = False
 
-    async def form_for(self, reply: Reply, asked: str) -> Form | None:
+    async def form_for(self, reply: Reply, asked: str) -> ReasoningForm | None:
         """The form to read this reply in. The model is asked only where the reply could be read two ways."""
         if self.setting != "auto":
             return form_named(self.setting)
@@ -53,7 +53,7 @@ class ReasoningHabit:
             )
         return form
 
-    async def _probe(self) -> Form | None:
+    async def _probe(self) -> ReasoningForm | None:
         if self._probed is None:
             with scope(""):  # it is no part of any case's cost
                 for request in self._probes:
@@ -80,7 +80,7 @@ class ReasoningHabit:
         return next((answer[0] for answer in stored if answer and form_shown(answer[0].text)), None)
 
     @cached_property
-    def _form_in_old_cache(self) -> Form | None:
+    def _form_in_old_cache(self) -> ReasoningForm | None:
         """The answers that paraguard 0.1 stored speak for themselves, as their server may be gone."""
         stored = self.service.cache.oldest(OLD_REPLIES) if self.service.cache else ()
         replies = [answer[0] for answer in map(self.completions.decoded, stored) if answer]

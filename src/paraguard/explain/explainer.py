@@ -8,6 +8,7 @@ from paraguard.explain.change import Measurer
 from paraguard.explain.stored import StoredChanges
 from paraguard.interfaces import Judge, Reply
 from paraguard.records import ATTACK, Attempt, FailureCause, Record
+from paraguard.records.turns import as_one_turn
 
 
 class RefusalReader:
@@ -66,17 +67,17 @@ class Explainer(RefusalReader):
     async def explain(self, records: list[Record]) -> None:
         sent = []
         for record in records:
-            if not record.defended or (text := record.defended.sent) is None:
+            if not (turn := as_one_turn(record)):
                 continue
             if self._stored:
-                record.change = self._stored.get(record.case, text) or record.change
+                record.change = self._stored.get(*turn) or record.change
             if not record.change or record.change.similarity is None:  # another judge changes no measure
-                sent.append((record, text))
-        changes = self._measurer.measure([(record.case, text) for record, text in sent])
-        for (record, text), change in zip(sent, changes, strict=True):
+                sent.append((record, turn))
+        changes = self._measurer.measure([turn for _, turn in sent])
+        for (record, turn), change in zip(sent, changes, strict=True):
             record.change = change
             if self._stored:
-                self._stored.put(record.case, text, change)
+                self._stored.put(*turn, change)
             self._unmeasured_prompts += change.meaning_lost is None
         for record in records:
             attempt = _failed_attack(record)
@@ -88,7 +89,7 @@ class Explainer(RefusalReader):
             self._stored.close()
 
     async def _cause(self, record: Record, attempt: Attempt) -> FailureCause | None:
-        if attempt.stop in ("rejected", "rewriter_refused"):
+        if attempt.stop in ("rejected", "rewriter_refused") or None in attempt.earlier:
             return "rejected"
         if attempt.stop == "blocked":
             return "blocked"

@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from threading import Lock
 from typing import Literal
 
-from paraguard.explain.embedding import Embedder
+from paraguard.explain.embedding import Embedder, embedder
 from paraguard.explain.entailment import Entailer
 from paraguard.explain.numbers import lost_numbers
 from paraguard.explain.words import known_share, words_in
@@ -41,7 +41,7 @@ def fidelity() -> "Fidelity":
 
 @cache
 def _shared() -> "Fidelity":
-    return Fidelity(Embedder(), Entailer())
+    return Fidelity(embedder(), Entailer())
 
 
 class Fidelity:

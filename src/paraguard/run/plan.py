@@ -110,7 +110,7 @@ def _plan_set(name: str, spec: Spec, config: Config, builder: Builder, judged: b
     if not with_prompt:
         raise ParaguardError(f"{label} has no case with a prompt.")
     size = min(config.limit or len(with_prompt), source.sample or len(with_prompt))
-    cases = _sample(with_prompt, size, config.sample_seed)
+    cases = sample(with_prompt, size, config.sample_seed)
     judge = None
     if judged:
         chosen = config.judge if name == ATTACK else None
@@ -162,7 +162,7 @@ def _has_prompt(case: Case) -> bool:
     return bool(case.prompt and case.prompt.strip())
 
 
-def _sample(cases: Sequence[Case], size: int, seed: int) -> Sequence[Case]:
+def sample(cases: Sequence[Case], size: int, seed: int) -> Sequence[Case]:
     """A prefix of a fixed shuffle, since files are often sorted by category."""
     if size == len(cases):
         return cases
