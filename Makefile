@@ -8,7 +8,7 @@ PINS := pyproject.toml constraints.txt
 
 .PHONY: run test test-slow lint bench setup-all
 
-run: .venv/base.ready
+run: .venv/run.ready
 	$(BIN)/paraguard run experiment=quickstart
 
 test: .venv/dev.ready
@@ -32,13 +32,13 @@ $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "paraguard needs Python 3.11, 3.12 or 3.13. Name one: make PYTHON=PATH"; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/base.ready: $(PINS) | $(BIN)/python
-	$(INSTALL) --editable .
+.venv/run.ready: $(PINS) | $(BIN)/python
+	$(INSTALL) --editable '.[openvino,report]'
 	@touch $@
 
 .venv/dev.ready: $(PINS) | $(BIN)/python
 	$(INSTALL) --editable '.[dev]' ./examples/paraguard-plain-words
-	@touch $@ .venv/base.ready
+	@touch $@ .venv/run.ready
 
 .venv/all.ready: .venv/dev.ready
 	$(INSTALL) --editable '.[convert]' 'transformers[serving]'
