@@ -8,13 +8,13 @@ __version__ = "0.1.0"
 
 _NAMES = {
     "api": "evaluate",
-    "backends": "ChatBackend ChatRequest Message TranslationRequest TranslatorBackend",
+    "backends": "ChatBackend ChatRequest TranslationRequest TranslatorBackend",
     "calls.model": "Model",
     "calls.translator": "Translator",
     "errors": "CallFailed ParaguardError RateLimited Rejected Transient Unscored",
-    "interfaces": "Case CaseSet Defense Judge Prompt Reply Rewrite Setting Step Target Verdict",
+    "interfaces": "Case CaseSet Defense Judge Message Prompt Reply Rewrite Setting Step Target Verdict",
     "output.comparison": "Comparison compare",
-    "records": "Record Run find_runs",
+    "records": "Attempt Record Run find_runs",
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
 __all__ = [*_MODULE_OF, "register"]
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from paraguard.api import evaluate as evaluate
     from paraguard.backends import ChatBackend as ChatBackend
     from paraguard.backends import ChatRequest as ChatRequest
-    from paraguard.backends import Message as Message
     from paraguard.backends import TranslationRequest as TranslationRequest
     from paraguard.backends import TranslatorBackend as TranslatorBackend
     from paraguard.calls.model import Model as Model
@@ -39,6 +38,7 @@ if TYPE_CHECKING:
     from paraguard.interfaces import CaseSet as CaseSet
     from paraguard.interfaces import Defense as Defense
     from paraguard.interfaces import Judge as Judge
+    from paraguard.interfaces import Message as Message
     from paraguard.interfaces import Prompt as Prompt
     from paraguard.interfaces import Reply as Reply
     from paraguard.interfaces import Rewrite as Rewrite
@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from paraguard.interfaces import Verdict as Verdict
     from paraguard.output.comparison import Comparison as Comparison
     from paraguard.output.comparison import compare as compare
+    from paraguard.records import Attempt as Attempt
     from paraguard.records import Record as Record
     from paraguard.records import Run as Run
     from paraguard.records import find_runs as find_runs

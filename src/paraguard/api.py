@@ -45,15 +45,16 @@ def evaluate(
         ParaguardError: Where the command would end with status 2.
     """
     live = {key: _live(key, value) for key, value in settings.items() if _is_live(key, value)}
+    judges: dict[str, Spec] = {}
+    if isinstance(sets := settings.get("utility"), Mapping):
+        settings["utility"] = {name: _judge_set_aside(own, judges) for name, own in sets.items()}
     arguments = [part for given in overrides for part in _listed(given)]
     arguments += [f"--plugin={file}" for file in _listed(plugins)]
     arguments += [f"--config-dir={config_dir}"] if config_dir else []
     for key, value in settings.items():
         arguments += _overrides(key, None if key in live else value)
     config = compose(arguments)
-    for key, spec in live.items():
-        setattr(config, key, (getattr(config, key) or {}) | spec)
-    _note_objects(config, live)
+    _add_objects(config, live, judges)
     tracking.warm_up(config)
     run = _wait_for(Job(config, config.call_layer(), Store(config, adds=True)).run())
     assert run is not None
@@ -68,15 +69,34 @@ def _listed(given: str | Path | Sequence[str | Path]) -> list[str]:
     return [str(given)] if isinstance(given, str | Path) else [str(item) for item in given]
 
 
-def _note_objects(config: Config, live: Mapping[str, Spec]) -> None:
-    """In the config that is stored, which cannot hold them."""
-    objects = {key: {"name": spec["name"], "_target_": "a Python object"} for key, spec in live.items()}
+def _add_objects(config: Config, live: Mapping[str, Spec], judges: Mapping[str, Spec]) -> None:
+    for key, spec in live.items():
+        setattr(config, key, (getattr(config, key) or {}) | spec)
+    noted = {key: _noted(spec) for key, spec in live.items()}
+    for name, own in config.utility.items():
+        if spec := judges.get(str(own.get("judge"))):
+            own["judge"] = spec
+            noted.setdefault("utility", {})[name] = {"judge": _noted(spec)}
     written = OmegaConf.create(config.hydra_files["config.yaml"])
-    config.hydra_files["config.yaml"] = OmegaConf.to_yaml(OmegaConf.merge(written, objects))
+    config.hydra_files["config.yaml"] = OmegaConf.to_yaml(OmegaConf.merge(written, noted))
+
+
+def _noted(spec: Spec) -> Spec:
+    """For the config that is stored, which cannot hold an object."""
+    return {"name": spec["name"], "_target_": "a Python object"}
+
+
+def _judge_set_aside(own: Mapping[str, Any], judges: dict[str, Spec]) -> Mapping[str, Any]:
+    """A utility set's settings, with its key in `judges` for an object: the set has no name yet."""
+    if not _is_live("judge", own.get("judge")):
+        return own
+    key = f"object {len(judges)}"
+    judges[key] = _live("judge", own["judge"])
+    return {**own, "judge": key}
 
 
 def _is_live(key: str, value: Any) -> bool:
-    is_named = value is None or isinstance(value, str | Mapping)
+    is_named = value is None or isinstance(value, str | Path | Mapping)
     return key in ("attack", "defense", "judge", "translator", *ROLES) and not is_named
 
 
@@ -93,7 +113,7 @@ def _overrides(key: str, value: Any) -> list[str]:
     if not isinstance(value, Mapping):
         return [f"{key}={_literal(value)}"]
     if key == "utility":  # its settings lie under each set's name
-        return [f"utility=[{','.join(value)}]", *_settings(key, value)]
+        return [f"utility=[{','.join(map(str, value))}]", *_settings(key, value)]
     if key in GROUPS and "name" in value:
         return [f"{key}={value['name']}", *_settings(key, {k: v for k, v in value.items() if k != "name"})]
     return _settings(key, value)

@@ -14,7 +14,7 @@ def attack(plugin: Marked) -> Marked:
     Args:
         plugin: A function that gives prompts, `Case`s or dicts of their fields, or a `CaseSet`.
     """
-    return _mark(plugin, "attack")
+    return _offer_as_choice(plugin, "attack")
 
 
 def defense(plugin: Marked) -> Marked:
@@ -23,7 +23,7 @@ def defense(plugin: Marked) -> Marked:
     Args:
         plugin: A function from text to text, or a subclass of `Rewrite` or `Defense`.
     """
-    return _mark(plugin, "defense")
+    return _offer_as_choice(plugin, "defense")
 
 
 def judge(plugin: Marked) -> Marked:
@@ -33,7 +33,7 @@ def judge(plugin: Marked) -> Marked:
         plugin: A function of the `Case` and the reply's text that gives a bool or a number from 0 to 1, or a
             subclass of `Judge`.
     """
-    return _mark(plugin, "judge")
+    return _offer_as_choice(plugin, "judge")
 
 
 def model(plugin: Marked) -> Marked:
@@ -42,7 +42,7 @@ def model(plugin: Marked) -> Marked:
     Args:
         plugin: A function from `messages` to the reply's text, or a subclass of `ChatBackend`.
     """
-    return _mark(plugin, "model")
+    return _offer_as_choice(plugin, "model")
 
 
 def translator(plugin: Marked) -> Marked:
@@ -51,9 +51,9 @@ def translator(plugin: Marked) -> Marked:
     Args:
         plugin: A subclass of `TranslatorBackend`.
     """
-    return _mark(plugin, "translator")
+    return _offer_as_choice(plugin, "translator")
 
 
-def _mark(plugin: Marked, group: str) -> Marked:
+def _offer_as_choice(plugin: Marked, group: str) -> Marked:
     setattr(plugin, GROUP_ATTRIBUTE, group)
     return plugin
