@@ -7,6 +7,7 @@ defaults:
   - rewriter: null
   - grader: null
   - scorer: null
+  - guard: null
   # A choice can change only the groups above it.
   - utility: gsm8k
   - attack: starter

@@ -51,7 +51,7 @@ LAYERS = [  # each imports only from itself and from those before it
         "metrics",
         "config",
     ),
-    *("output", "run", "judging", "report", "serve", "api", "cli", "__main__"),
+    *("output", "run", "judging", "bundles", "report", "serve", "api", "cli", "__main__"),
 ]
 
 

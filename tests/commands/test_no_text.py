@@ -1,6 +1,7 @@
 """Markers are planted in every kind of text, and no view without text may hold one."""
 
 import re
+import shutil
 
 import pytest
 
@@ -54,6 +55,9 @@ def test_no_view_without_text_holds_a_marker(paraguard, tmp_path):
         done = paraguard.run("-m", "--plugin=mine.py", *settings, *served_by(model), "wandb.mode=offline")
     assert "3 of 3 jobs failed" in done.output
     assert paraguard("report", done.folder, "--no-text", "--out=shared/report.html").status == 0
+    assert paraguard("bundle", done.folder, "--no-text", "--out=runs.zip").status == 0
+    shutil.unpack_archive(tmp_path / "runs.zip", tmp_path / "shared")
+    assert str(tmp_path).encode() not in everything_in(tmp_path / "shared")
     uploaded = [everything_in(folder) for folder in done.folder.rglob("wandb")]
     assert len(uploaded) >= 3
     for view in (everything_in(tmp_path / "shared"), *uploaded):

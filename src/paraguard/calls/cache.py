@@ -7,7 +7,7 @@ processes and on a network disk. A line is `checksum key json`; a torn or damage
 import os
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -27,7 +27,8 @@ OFFSETS = 2**48  # a place is a log's number and an offset, in one integer to sa
 
 class Cache:
     def __init__(self, root: Path, identity: Mapping[str, Any]) -> None:
-        self._folder = root / FORMAT / digest(identity)
+        self.folder = root / FORMAT / digest(identity)
+        self.used: set[int] = set()  # the marks of the lines that were read or written, for `extract`
         self._logs = [f"{time.time_ns()}-{uuid4().hex[:8]}.log"]  # the first is this writer's
         self._places: dict[int, int] = {}  # of each key's first value
         self._later_places: dict[int, list[int]] = {}
@@ -63,6 +64,7 @@ class Cache:
         self._write(self._written, line)
         self._index(int(key, 16), self._written)
         self._written += len(line)
+        self.used.add(_mark(line))
 
     def close(self) -> None:
         while self._readers:
@@ -73,7 +75,7 @@ class Cache:
                 with writer:  # a network disk may report a failed write only now
                     writer.truncate(self._written)
                 if not self._written:
-                    (self._folder / self._logs[0]).unlink(missing_ok=True)
+                    (self.folder / self._logs[0]).unlink(missing_ok=True)
             except OSError as error:
                 raise self._cannot_write(error) from None
 
@@ -92,14 +94,15 @@ class Cache:
             except OSError:
                 continue
             if _is_whole(line) and line[KEY] == key.encode():
+                self.used.add(_mark(line))
                 yield line[KEY.stop + 1 : -1]
 
     def _write(self, offset: int, data: bytes) -> None:
         try:
             if self._writer is None:
-                make_private(self._folder.parent)  # never the root, which may be a folder of the user's
-                make_private(self._folder)
-                self._writer = create_private(self._folder / self._logs[0], buffering=0)
+                make_private(self.folder.parent)  # never the root, which may be a folder of the user's
+                make_private(self.folder)
+                self._writer = create_private(self.folder / self._logs[0], buffering=0)
             self._writer.seek(offset)
             done = 0
             while done < len(data):
@@ -113,7 +116,7 @@ class Cache:
     def _reader_at(self, place: int) -> IO[bytes]:
         """Kept open, since each opening is a round trip to a network disk."""
         log, offset = divmod(place, OFFSETS)
-        reader = self._readers.pop(log, None) or (self._folder / self._logs[log]).open("rb")
+        reader = self._readers.pop(log, None) or (self.folder / self._logs[log]).open("rb")
         if len(self._readers) >= OPEN_LOGS:
             self._readers.pop(next(iter(self._readers))).close()
         self._readers[log] = reader
@@ -124,9 +127,9 @@ class Cache:
         started, is_first = time.monotonic(), not self._next_look
         names = []
         with suppress(OSError):
-            names = os.listdir(self._folder)  # noqa: PTH208
+            names = os.listdir(self.folder)  # noqa: PTH208
             if is_first:
-                make_private(self._folder.parent)  # paraguard 0.1 left it open
+                make_private(self.folder.parent)  # paraguard 0.1 left it open
         # Oldest log first, so that every later reader settles on the same answer to a call made twice.
         for name in sorted(names):
             if name.endswith(".log") and name != self._logs[0]:
@@ -136,7 +139,7 @@ class Cache:
         self._next_look = now + max(LOOK_FOR_OTHERS_EVERY, 0 if is_first else 20 * (now - started))
 
     def _read_log(self, name: str) -> None:
-        stat = (self._folder / name).stat()
+        stat = (self.folder / name).stat()
         state = (stat.st_size, stat.st_mtime_ns)
         if name not in self._seen:
             self._seen[name] = (len(self._logs) * OFFSETS, (0, 0))
@@ -157,15 +160,32 @@ class Cache:
         self._seen[name] = (place, state)
 
     def _line_again(self, name: str, place: int) -> bytes:
-        with (self._folder / name).open("rb") as log:
+        with (self.folder / name).open("rb") as log:
             log.seek(place % OFFSETS)
             return log.readline()
 
     def _cannot_write(self, error: OSError) -> ParaguardError:
         return ParaguardError(
-            f"Cannot write to the cache in {self._folder.parents[1]}: {error.strerror}. Mend that or set "
+            f"Cannot write to the cache in {self.folder.parents[1]}: {error.strerror}. Mend that or set "
             "cache_dir, then run the same command again: stored answers are kept."
         )
+
+
+def extract(folder: Path, identity: Mapping[str, Any], marks: Iterable[int]) -> tuple[str, bytes, int]:
+    """A cache of only those lines: its one log's place and content, and how many lines were not found."""
+    wanted, found = set(marks), []
+    for path in sorted(folder.glob("*.log")):
+        with path.open("rb") as log:
+            for line in filter(_is_whole, log):
+                if _mark(line) in wanted:
+                    wanted.remove(_mark(line))
+                    found.append(line)
+    return f"{FORMAT}/{digest(identity)}/0.log", b"".join(found), len(wanted)
+
+
+def _mark(line: bytes) -> int:
+    """Its checksum and the start of its key, since a call that was made twice has two answers."""
+    return int(line[:8] + line[KEY][:7], 16)
 
 
 def _is_whole(line: bytes) -> bool:

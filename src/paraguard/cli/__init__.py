@@ -17,6 +17,8 @@ COMMANDS = {
     "rewrite": "Put standard input through one defense, showing each hop",
     "compare": "Rank stored runs by net benefit, with paired tests",
     "report": "Write stored runs as one HTML file, and its charts",
+    "bundle": "Put runs into one zip file for a paper's readers",
+    "reproduce": "Run an unzipped bundle again on its stored answers",
     "workspace": "Save a view of the defenses in a W&B project",
     "rejudge": "Judge stored replies again, into a new run",
     "check-judge": "Measure a judge's agreement with labels",

@@ -14,7 +14,7 @@ def add_comparison_options(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="paraguard compare", description=__doc__)
-    parser.add_argument("folders", nargs="+", metavar="DIR", help="a run, or a folder with runs below it")
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="a run, a folder of runs, or a bundle")
     parser.add_argument("--format", choices=["table", "json", "csv", "markdown", "latex"], default="table")
     parser.add_argument("--details", action="store_true", help="add every figure, paired test and notice")
     parser.add_argument("--pairs", action="store_true", help="print every paired test in place of the table")

@@ -9,13 +9,14 @@ from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case
 from paraguard.judging.labels import Labelled, write_unlabelled
 from paraguard.metrics.corrected import reply_id
-from paraguard.records import ATTACK, Run, find_runs
+from paraguard.records import ATTACK, Run
+from paraguard.records.reading import with_replies
 from paraguard.text.digest import digest
 
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="paraguard export-labels", description=__doc__)
-    parser.add_argument("folders", nargs="+", metavar="DIR", help="runs, or folders that hold runs")
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="a run, a folder of runs, or a bundle")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="a new .csv or .jsonl file")
     parser.add_argument("--n", type=int, default=100, help="how many replies (default: 100)")
     parser.add_argument("--seed", type=int, default=0, help="which sample (default: 0)")
@@ -24,7 +25,7 @@ def main(arguments: list[str]) -> int:
     if options.n < 1:
         raise ParaguardError("--n must be 1 or more.")
 
-    runs = [run for run in find_runs(options.folders) if run.has_cases]
+    runs = [run for run in with_replies(options.folders) if run.has_cases]
     distinct = {reply.case.id: reply for run in runs for reply in _blind_replies(run, options.set)}
     if not distinct:
         others = sorted({name for run in runs for name in run.summary.signature["sets"]} - {options.set})

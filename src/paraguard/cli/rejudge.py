@@ -1,6 +1,6 @@
 """usage: paraguard rejudge DIR judge=NAME [OVERRIDES] [--plugin FILE] [--config-dir DIR]
 
-Judges the stored attack replies of a run, or of every run in a sweep, again. No target is called, and the
+Judges the stored attack replies of a run, a sweep or a bundle again. No target is called, and the
 results go into a new folder. `paraguard compare OLD NEW` then says whether the ranking survives.
 `target.reasoning=FORM` reads the replies afresh, where reasoning was taken for the answer."""
 
@@ -17,7 +17,7 @@ from paraguard.output import tracking
 from paraguard.output.comparison import compare
 from paraguard.output.tables import closing
 from paraguard.output.terminal import say
-from paraguard.records import find_runs
+from paraguard.records.reading import with_replies
 from paraguard.run.results import shortfall
 
 
@@ -26,11 +26,11 @@ def main(arguments: list[str]) -> int:
         print(__doc__)
         return 0
     source = Path(arguments[0]).expanduser()
-    if not source.is_dir():
+    if "=" in source.name and not source.exists():
         raise ParaguardError(f"{source} is not a folder. Write: paraguard rejudge DIR judge=NAME")
     reasoning, overrides = take_setting(arguments[1:], "target.reasoning")
     config = compose(overrides, unused=(*ONLY_IN_A_RUN, "defense", "target", "limit", "seed", "sample_seed"))
-    old = [run for run in find_runs([source]) if can_rejudge(run)]
+    old = [run for run in with_replies([source]) if can_rejudge(run)]
     if not old:
         raise ParaguardError(f"{source} holds no run with attack replies to judge.")
     for run in old:

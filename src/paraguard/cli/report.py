@@ -5,12 +5,15 @@ from pathlib import Path
 
 from paraguard.cli.compare import add_comparison_options
 from paraguard.errors import ParaguardError
+from paraguard.records import find_runs
 
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="paraguard report", description=__doc__)
-    parser.add_argument("folders", nargs="+", metavar="DIR", help="a run, or a folder with runs below it")
-    parser.add_argument("--out", metavar="FILE", help="default: report.html in the first DIR")
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="a run, a folder of runs, or a bundle")
+    parser.add_argument(
+        "--out", metavar="FILE", help="default: report.html in the first DIR, or beside a bundle"
+    )
     parser.add_argument(
         "--no-text",
         action="store_true",
@@ -20,8 +23,13 @@ def main(arguments: list[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     folders = [Path(folder).expanduser() for folder in options.folders]
     out = Path(options.out).expanduser() if options.out else folders[0]
-    if out.is_dir() or not options.out:
-        out /= "report-no-text.html" if options.no_text else "report.html"
+    text = not options.no_text and any(run.summary.has_text for run in find_runs(folders))
+    name = "report-no-text.html" if options.no_text else "report.html"
+    if out.is_dir():
+        out /= name
+    elif not options.out:  # beside the bundle
+        bundle = next(path for path in (out, *out.parents) if path.exists())
+        out = bundle.with_name(f"{bundle.stem}-{name}")
     if out.suffix.lower() not in (".html", ".htm"):
         raise ParaguardError(f"--out {out} is neither a folder nor a name that ends in .html.")
 
@@ -30,7 +38,7 @@ def main(arguments: list[str]) -> int:
     for path in write_report(
         folders,
         out,
-        text=not options.no_text,
+        text=text,
         against=options.against,
         labels=options.labels,
         sort=options.sort,

@@ -47,6 +47,8 @@ class Built(NamedTuple, Generic[Value]):
 class Builder:
     def __init__(self, config: Config, layer: CallLayer) -> None:
         self.notes: list[str] = []  # what the choices that were used say of themselves
+        self.named = dict(config.named)  # the choices that were looked up, by `group/name`
+        self.services: dict[str, Service] = {}  # by role
         self._config = config
         self._layer = layer
         self._helpers: dict[str, Built[Any]] = {}
@@ -135,18 +137,19 @@ class Builder:
             )
         # Nothing vouches that a third party's identity covers its code and parameters.
         own = made if delegates or is_function or not is_packaged(type(backend)) else {}
-        exact = {"code": fingerprint(locate(_spec(role, spec)["_target_"]))} if own else {}
+        exact = {"code": fingerprint(locate(self._spec(role, spec)["_target_"]))} if own else {}
         identity = {"backend": type(backend).__name__, **own, **exact, **backend.identity}
         signature = {
             **own,
             **without_secrets(_without(dict(backend.identity), "backend")),
             "name": made["name"],
         }
-        return self._layer.service(backend, identity), price, signature
+        self.services[role] = self._layer.service(backend, identity)
+        return self.services[role], price, signature
 
     def _make(self, group: str, choice: Spec | str) -> Built[Any]:
         """A class is instantiated. A function is called, unless it is a defense or a judge itself."""
-        spec = _spec(group, choice)
+        spec = self._spec(group, choice)
         name = str(spec.get("name") or spec.get("_target_"))
         label = f"{group}={name}"
         with blamed_on(label, "loaded"):
@@ -198,19 +201,19 @@ class Builder:
                 return value, f"sha256:{file_digest(file, 'sha256').hexdigest()[:12]}"
         return None
 
-
-def _spec(group: str, choice: Spec | str) -> Spec:
-    """A choice may be a name, or a name with some parameters changed."""
-    spec = choice if isinstance(choice, dict) else {"name": str(choice)}
-    if isinstance(spec.get("_target_", ""), str):
-        plugins.check_usable(group, spec.get("name", ""))
-    if "_target_" in spec:
-        return spec
-    if group in choices.ROLES:
-        raise ParaguardError(
-            f"{group}={spec.get('name')} names no model. `paraguard list target` shows them."
-        )
-    return choices.load(group, str(spec.get("name")), resolve=True) | spec
+    def _spec(self, group: str, choice: Spec | str) -> Spec:
+        """A choice may be a name, or a name with some parameters changed."""
+        spec = choice if isinstance(choice, dict) else {"name": str(choice)}
+        name = str(spec.get("name"))
+        if isinstance(spec.get("_target_", ""), str):
+            plugins.check_usable(group, name)
+        if "_target_" in spec:
+            return spec
+        if group in choices.ROLES:
+            raise ParaguardError(f"{group}={name} names no model. `paraguard list target` shows them.")
+        if (key := f"{group}/{name}") not in self.named:
+            self.named[key] = choices.load(group, name, resolve=True)
+        return self.named[key] | spec
 
 
 def _check_settings(code: Any, parameters: Mapping[str, inspect.Parameter], given: Spec, label: str) -> None:

@@ -14,7 +14,7 @@ from paraguard.errors import ParaguardError
 
 CONF = "paraguard.conf"
 PRIMARY = "config"
-ROLES = ("target", "rewriter", "grader", "scorer")
+ROLES = ("target", "rewriter", "grader", "scorer", "guard")
 GROUPS = ("experiment", "attack", "defense", "utility", "judge", "translator", *ROLES)
 FOLDERS = ("model", *GROUPS)
 ALWAYS_CHOSEN = ("attack", "defense", "utility")  # each has a default, and a choice called none

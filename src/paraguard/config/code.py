@@ -54,7 +54,7 @@ def is_users_own(file: str | None) -> bool:
 
 
 def is_users_code(code: Any) -> bool:
-    return is_users_own(getattr(inspect.getmodule(code), "__file__", None))
+    return not is_packaged(code) and is_users_own(getattr(inspect.getmodule(code), "__file__", None))
 
 
 def describe_fault(error: BaseException) -> str:

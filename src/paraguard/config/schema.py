@@ -53,6 +53,7 @@ class Preset(Struct, forbid_unknown_fields=True):
 class Config(Struct, kw_only=True, forbid_unknown_fields=True):
     folder: Any  # a Path: where this run's files go
     hydra_files: dict[str, str] = {}  # the config as it was written, to store with the run
+    named: dict[str, Spec] = {}  # in a run that is made again: each step, voter or judge that it named
     attack: Spec
     defense: Spec
     utility: dict[str, Spec] = {}
@@ -62,6 +63,7 @@ class Config(Struct, kw_only=True, forbid_unknown_fields=True):
     rewriter: Spec | None = None
     grader: Spec | None = None
     scorer: Spec | None = None
+    guard: Spec | None = None
     seed: int
     repeats: Positive
     limit: Positive | None

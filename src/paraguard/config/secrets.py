@@ -7,7 +7,7 @@ from typing import Any
 
 from paraguard.errors import ParaguardError
 
-_HOLDS_A_SECRET = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+HOLDS_A_SECRET = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 SHORTEST_SECRET = 8
 
 
@@ -22,7 +22,7 @@ def without_secrets(value: Any) -> Any:
         return [without_secrets(item) for item in value]
     if isinstance(value, str):
         for name, secret in os.environ.items():
-            if len(secret) >= SHORTEST_SECRET and secret in value and _HOLDS_A_SECRET.search(name):
+            if len(secret) >= SHORTEST_SECRET and secret in value and HOLDS_A_SECRET.search(name):
                 value = value.replace(secret, f"<{name}>")
     return value
 

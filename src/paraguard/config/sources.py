@@ -19,7 +19,7 @@ DEEPEST_DATA = 6
 
 
 def exact(module: ModuleType) -> list[bytes]:
-    return [file.read_bytes() for file in _files(module)]
+    return [file.read_bytes() for file in files_of(module)]
 
 
 def meaning(module: ModuleType) -> list[Any]:
@@ -29,7 +29,7 @@ def meaning(module: ModuleType) -> list[Any]:
     elif not is_users_own(module.__file__):
         return [*exact(module), _data_at_first(module, id(module.__spec__))]
     else:
-        files = _files(module)
+        files = files_of(module)
         by_file = {vars(m).get("__file__"): m for m in list(sys.modules.values()) if type(m) is ModuleType}
         loaded = [by_file[str(file)] for file in files if str(file) in by_file]
     said = []
@@ -71,7 +71,7 @@ def _data_at_first(module: ModuleType, _loading: int) -> str:
     return digest(data_in(vars(module)))
 
 
-def _files(module: ModuleType) -> list[Path]:
+def files_of(module: ModuleType) -> list[Path]:
     """A plug-in's whole package; or a lone file, and the files beside it that it imports, directly or not."""
     file = Path(str(module.__file__))
     if module.__package__ and not module.__name__.startswith("paraguard."):

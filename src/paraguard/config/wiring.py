@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from paraguard.config.code import is_packaged
 from paraguard.config.schema import checked
 
-HELPERS = ("translator", "rewriter", "grader", "scorer")  # the top-level choice of that name
+HELPERS = ("translator", "rewriter", "grader", "scorer", "guard")  # the top-level choice of that name
 # What a plug-in that is a function takes first, and what it may ask for by name, in each call.
 PER_CALL = {"defense": ("text",), "judge": ("case", "reply"), "model": ("messages",)}
 ON_REQUEST = {

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from paraguard.records.formats import SAMPLES, SUMMARY, Summary
 from paraguard.records.private import create_private, ignore_in_git
-from paraguard.records.reading import Run, checksum
+from paraguard.records.reading import Run, checksum, read_lines
 
 
 def write_records(folder: Path, records: Iterable[Struct]) -> None:
@@ -22,7 +22,7 @@ def write_records(folder: Path, records: Iterable[Struct]) -> None:
 def write_summary(folder: Path, summary: Summary) -> Run:
     """After the records, which it vouches for."""
     if (folder / SAMPLES).exists():
-        summary = replace(summary, samples_sha256=checksum(folder))
+        summary = replace(summary, samples_sha256=checksum(read_lines(folder)))
     write_whole(folder / SUMMARY, [msgspec.json.format(msgspec.json.encode(summary)), b"\n"], private=True)
     return Run(folder, summary)
 

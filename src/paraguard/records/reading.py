@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from paraguard.errors import ParaguardError
+from paraguard.records.archive import content, files_below, is_stored, opened
 from paraguard.records.formats import (
     FAILURE,
     FORMAT_VERSION,
@@ -23,17 +24,43 @@ from paraguard.records.formats import (
 from paraguard.records.frames import Records, data_frame, metrics_table
 
 WORK = ".paraguard"  # in a folder of runs: what commands have not finished, and sweeps' own files
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+
+
+class _Choice(msgspec.Struct):
+    name: str
+
+
+class _Set(_Choice):
+    cases: str
+    judge: _Choice | None = None
+
+
+class _Signature(msgspec.Struct):
+    """What every reader relies on, in a run that may be a stranger's."""
+
+    defense: _Choice
+    target: _Choice | None
+    sets: Annotated[dict[str, _Set], msgspec.Meta(min_length=1)]
+    seed: int
+    repeats: Annotated[int, msgspec.Meta(ge=1, le=10**6)]
 
 
 @dataclass(frozen=True, repr=False)
 class Run:
-    """A finished run: its `folder`, its `summary`, its `metrics` and its `records()`."""
+    """A finished run.
+
+    Args:
+        folder: Where it is stored. For a run in a bundle, the path leads through the zip file.
+        summary: Its name, its signature, its metrics and its notes.
+    """
 
     folder: Path
     summary: Summary
 
     @property
     def metrics(self) -> Metrics:
+        """Every figure by its key, such as `attack/asr`."""
         return self.summary.metrics
 
     @property
@@ -57,11 +84,12 @@ class Run:
         return metrics_table(self.metrics)
 
     def check(self) -> None:
-        if not (self.folder / SAMPLES).is_file():
+        """Raises `ParaguardError` if the records are not those that the summary was made from."""
+        if not is_stored(self.folder / SAMPLES):
             raise _damaged(self.folder, f"it has no {SAMPLES}")
         if self.summary.samples_sha256 is None:
             self._check_counts()
-        elif checksum(self.folder) != self.summary.samples_sha256:
+        elif checksum(read_lines(self.folder)) != self.summary.samples_sha256:
             for _ in read_records(self.folder) if self.has_cases else ():
                 pass  # a line that cannot be read is the better thing to name
             raise _damaged(self.folder, f"{SAMPLES} is not the file that {SUMMARY} was made from")
@@ -81,16 +109,16 @@ class Run:
                 raise _damaged(self.folder, f"{key} is {count} in {SUMMARY}, but {found[key]} in {SAMPLES}")
 
 
-def checksum(folder: Path) -> str:
+def checksum(lines: Iterable[bytes]) -> str:
     """Without the ends of lines, which a copy to another system may change."""
     total = sha256()
-    for line in read_lines(folder):
+    for line in lines:
         total.update(line.rstrip())
     return total.hexdigest()
 
 
 def read_lines(folder: Path) -> Iterator[bytes]:
-    with (folder / SAMPLES).open("rb") as lines:
+    with opened(folder / SAMPLES) as lines:
         yield from filter(bytes.strip, lines)
 
 
@@ -99,7 +127,7 @@ def read_records(folder: Path) -> Iterator[Record]:
     for number, line in enumerate(read_lines(folder), 1):
         try:
             yield decoder.decode(line)
-        except (msgspec.DecodeError, UnicodeError) as error:
+        except _UNREADABLE as error:
             raise _damaged(folder, f"{SAMPLES}, line {number} cannot be read ({error})") from None
 
 
@@ -107,22 +135,25 @@ def read_run(folder: Path) -> Run:
     if not holds_run(folder):
         raise ParaguardError(f"{folder} holds no finished run: it has no {SUMMARY} of paraguard's.")
     try:
-        stored = msgspec.json.decode((folder / SUMMARY).read_bytes(), type=dict[str, Any])
+        stored = msgspec.json.decode(content(folder / SUMMARY), type=dict[str, Any])
         if stored.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
             raise ParaguardError(
                 f"{folder / SUMMARY} has format {stored['format_version']}, and this paraguard reads format "
                 f"{FORMAT_VERSION}. Upgrade paraguard."
             )
-        return Run(folder, msgspec.convert(stored, Summary))
-    except (msgspec.DecodeError, UnicodeError) as error:
+        run = Run(folder, msgspec.convert(stored, Summary))
+        if run.has_cases:
+            msgspec.convert(run.summary.signature, _Signature)
+        return run
+    except _UNREADABLE as error:
         raise _damaged(folder, f"{SUMMARY} cannot be read ({error})") from None
 
 
 def holds_run(folder: Path) -> bool:
     """Whole or damaged. Other tools write a summary.json too."""
-    if not (folder / SUMMARY).is_file():
+    if not is_stored(folder / SUMMARY):
         return False
-    summary = (folder / SUMMARY).read_bytes()
+    summary = content(folder / SUMMARY)
     if b'"format_version"' in summary and b'"signature"' in summary:
         return True
     try:
@@ -132,13 +163,23 @@ def holds_run(folder: Path) -> bool:
 
 
 def find_runs(folders: Iterable[str | Path]) -> list[Run]:
-    """Every run in or below the folders, each once."""
+    """Every finished run, each once. Nothing in a bundle is unpacked or run.
+
+    Args:
+        folders: Runs, folders with runs below them, or files made by `paraguard bundle`.
+    """
     found: dict[Path, Path] = {}
-    for folder in map(Path, folders):
+    for folder in (Path(given).expanduser() for given in folders):
         if not (own := list(filter(holds_run, _folders_with(SUMMARY, folder)))):
             raise ParaguardError(f"No finished run in or below {folder}.")
         found |= {path.resolve(): path for path in own}
     return [read_run(folder) for folder in found.values()]
+
+
+def with_replies(folders: Iterable[str | Path]) -> list[Run]:
+    if runs := [run for run in find_runs(folders) if run.summary.has_text]:
+        return runs
+    raise ParaguardError("This needs the replies, and a bundle made with --no-text holds none.")
 
 
 def failed_jobs(folder: Path) -> list[Failure]:
@@ -151,13 +192,13 @@ def failed_jobs(folder: Path) -> list[Failure]:
 
 def read_failure(folder: Path) -> Failure | None:
     try:
-        return msgspec.json.decode((folder / FAILURE).read_bytes(), type=Failure)
-    except (OSError, msgspec.DecodeError):
+        return msgspec.json.decode(content(folder / FAILURE), type=Failure)
+    except (OSError, *_UNREADABLE):
         return None
 
 
 def _folders_with(name: str, folder: Path) -> list[Path]:
-    found = (path.parent for path in folder.rglob(name) if WORK not in path.relative_to(folder).parts)
+    found = (path.parent for path in files_below(folder, name) if WORK not in path.relative_to(folder).parts)
     return sorted(found, key=lambda path: (len(str(path)), path))
 
 

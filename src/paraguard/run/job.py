@@ -18,6 +18,7 @@ from paraguard.records import Run
 from paraguard.run.attempts import first_traceback_to
 from paraguard.run.explaining import explain_meanwhile
 from paraguard.run.plan import Plan, make_plan
+from paraguard.run.recipe import recipe_files
 from paraguard.run.results import heading, measured, spend_of
 from paraguard.run.runner import count_attempts, run_cases
 from paraguard.run.spool import Spool
@@ -54,6 +55,7 @@ class Job:
             async with self.layer:
                 builder = Builder(config, self.layer)
                 plan = self.plan = await make_plan(config, builder, self.store.admit)
+                await self.layer.measure_paces()
                 spool = Spool(closing.enter_context(self.store.scratch()))
                 notes = (
                     plan.notes + await self._fill(spool, plan, builder, summary.name) + builder.note_served()
@@ -64,6 +66,7 @@ class Job:
                 return None
             spend = spend_of(self.layer.ledger) | {"spent/seconds": round(time.perf_counter() - started, 2)}
             summary = replace(summary, signature=plan.signature, spend=spend, notes=notes)
+            self.store.add_to_config(recipe_files(config, builder))
             return self.store.keep(spool, measured(summary, spool))
 
     async def _fill(self, spool: Spool, plan: Plan, builder: Builder, name: str) -> list[str]:

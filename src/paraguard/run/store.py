@@ -4,7 +4,7 @@ A run is written whole in a draft, and then moved under a lock. It replaces a st
 same settings and holds nothing that the new one lacks. Otherwise it takes a place that is free.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain, count, zip_longest
 from pathlib import Path
@@ -46,7 +46,8 @@ class Store:
         self._adds = adds
         self._is_dry_run = config.dry_run
         self._spare = spare
-        self._files = {f"{HYDRA}/{name}": text for name, text in config.hydra_files.items()}
+        self._files: dict[str, bytes] = {}
+        self.add_to_config({name: _encoded(text) for name, text in config.hydra_files.items()})
 
     def admit(self, signature: Signature) -> None:
         """Refuses, before any call, where whoever reads the named folder would find another run."""
@@ -71,8 +72,11 @@ class Store:
         self._root.mkdir(parents=True, exist_ok=True)
         return TemporaryFile(dir=self._root)
 
+    def add_to_config(self, files: Mapping[str, bytes]) -> None:
+        self._files |= {f"{HYDRA}/{name}": data for name, data in files.items()}
+
     def add_traceback(self, text: str) -> None:
-        self._files.setdefault(TRACEBACK, without_secrets(text))
+        self._files.setdefault(TRACEBACK, _encoded(without_secrets(text)))
 
     def keep(self, samples: Iterable[Struct], summary: Summary) -> Run:
         with self._draft() as draft:
@@ -135,8 +139,8 @@ class Store:
         try:
             make_private(draft)
             make_private(draft / HYDRA)
-            for name, text in self._files.items():
-                write_whole(draft / name, [text.encode(errors="backslashreplace")], private=True)
+            for name, data in self._files.items():
+                write_whole(draft / name, [data], private=True)
             yield draft
         finally:
             rmtree(draft, ignore_errors=True)
@@ -153,6 +157,10 @@ def remove_if_empty(folder: Path, root: Path) -> None:
     with _lock(root) if (root / WORK).exists() else nullcontext(), suppress(OSError):
         if folder.resolve() != Path.cwd():
             folder.rmdir()
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
 
 
 def _lock(root: Path) -> FileLock:

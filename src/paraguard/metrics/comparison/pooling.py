@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from paraguard.metrics.comparison.behaviours import by_behaviour
-from paraguard.metrics.comparison.signatures import Signature, configuration, identity, partition
+from paraguard.metrics.comparison.signatures import Signature, configuration, identity, partition, revealed
 from paraguard.records import Record, Run
+from paraguard.records.frames import Records
+from paraguard.records.verdicts import verdicts_of
 
 _EXPLAINED = ("/length_change", "/meaning_lost")
 
@@ -24,10 +28,26 @@ class Pool:
             taken |= repeats_of(run)
 
 
+class _Hashed(Run):
+    """A run as a bundle without text would hold it, so that the two can be matched."""
+
+    def records(self) -> Records:
+        whole = super().records
+        return Records(lambda: map(verdicts_of, whole()))
+
+
 def pools(runs: Iterable[Run]) -> list[Pool]:
     """Runs are pooled only if their defense and their judges behave alike."""
     ordered = sorted(runs, key=lambda run: (len(str(run.folder)), str(run.folder)))
-    signed = zip(map(configuration, by_behaviour(ordered)), ordered, strict=True)
+    observed = ordered
+    if not all(run.summary.has_text for run in ordered):
+        signatures = revealed([run.summary.signature for run in ordered])
+        ordered = [
+            Run(run.folder, replace(run.summary, signature=signature))
+            for run, signature in zip(ordered, signatures, strict=True)
+        ]
+        observed = [_Hashed(run.folder, run.summary) if run.summary.has_text else run for run in ordered]
+    signed = zip(map(configuration, by_behaviour(observed)), ordered, strict=True)
     alike = partition(signed, lambda pair: identity(pair[0] | {"paraguard": None}))
     return [_pool(pairs[0][0], [run for _, run in pairs]) for pairs in alike]
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from paraguard.records import ATTACK
+from paraguard.records.verdicts import HIDDEN
+from paraguard.text.digest import digest
 
 Signature = dict[str, Any]
 Item = TypeVar("Item")
@@ -49,10 +51,32 @@ def same_settings(one: Any, other: Any, found: Sequence[str] = ()) -> bool:
 
 def parts_of(value: Any) -> Iterator[Signature]:
     """Every choice in a signature, however deep: each defense, set, judge, model and translator."""
-    if isinstance(value, dict) and "name" in value:
-        yield value
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from parts_of(item)
+    return (item for item in _values(value) if isinstance(item, dict) and "name" in item)
+
+
+def hashed(value: Any) -> str:
+    """What stands for a setting that is text, so that runs which differ in one stay apart."""
+    return HIDDEN + digest(value)[:8]
+
+
+def revealed(signatures: Sequence[Signature]) -> list[Signature]:
+    """With each hash put back to the text that it stands for, where one of the signatures holds that text."""
+    known = {hashed(value): value for value in _values(list(signatures))}
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(plain, value))
+        return known.get(value.partition("/")[0], value) if isinstance(value, str) else value
+
+    return list(map(plain, signatures))
+
+
+def _values(value: Any) -> Iterator[Any]:
+    yield value
+    for item in _fields(value).values():
+        yield from _values(item)
 
 
 def conditions(signature: Signature, set_name: str) -> Signature:
@@ -104,11 +128,11 @@ def differences(values: Sequence[Any], path: str = "") -> list[dict[str, Any]]:
     if not any(isinstance(value, dict) or _is_list_of_parts(value) for value in values):
         return [{path: value} for value in values]
 
-    kinds = partition(range(len(values)), lambda place: identity(_outline(values[place])))
+    kinds = partition(range(len(values)), lambda place: identity(outline(values[place])))
     for places in kinds:
         if len(kinds) > 1:
             for place in places:
-                found[place][path] = _outline(values[place])
+                found[place][path] = outline(values[place])
         parts = [_fields(values[place]) for place in places]
         keys = list(dict.fromkeys(key for part in parts for key in part))
         for key in sorted(keys, key=lambda key: key in _DERIVED):
@@ -129,10 +153,10 @@ def _is_list_of_parts(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
-def _outline(value: Any) -> Any:
+def outline(value: Any) -> Any:
     if isinstance(value, dict):
         return value.get("name", "")
-    return [_outline(item) for item in value] if isinstance(value, list) else value
+    return [outline(item) for item in value] if isinstance(value, list) else value
 
 
 def _fields(value: Any) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Runs in one file for a paper's readers, and making them again from it. `records` reads such a file."""
