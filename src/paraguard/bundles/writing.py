@@ -41,7 +41,7 @@ stored answers, unzip this file. Read each run's code in `{HYDRA}/files`, and th
 def write_bundle(sources: Sequence[Path], out: Path, *, text: bool = True) -> list[Run]:
     """Returns the runs in it. `out` may be among the sources."""
     found = sorted(find_runs(sources), key=lambda run: str(run.folder))  # as `compare` settles a tie
-    copies = sorted(found[::-1], key=lambda run: run.summary.has_text)  # the first with text stays
+    copies = sorted(found, key=lambda run: not run.summary.has_text)[::-1]  # the first with text stays
     runs = {_mark(run): run for run in copies if run.has_cases}
     if not runs:
         raise ParaguardError("There is no run of a defense to bundle. Name folders made by `paraguard run`.")

@@ -9,7 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
-from paraguard.config import choices, own_configs, plugins
+from paraguard.config import choices, own_configs, own_files, plugins
 from paraguard.config.secrets import refuse_credential
 from paraguard.config.text import takes_a_name
 from paraguard.errors import ParaguardError
@@ -35,6 +35,7 @@ def prepare(arguments: Sequence[str]) -> Arguments:
     files, rest = take_option(rest, "--plugin")
     folders, rest = take_option(rest, "--config-dir")
     names, rest = take_option(rest, "--config-name")
+    cases, rest = take_option(rest, "--cases")  # as the command to redo a job names them
     overrides: list[str] = []
     flags: list[str] = []
     for before, word in zip(["", *rest], rest, strict=False):
@@ -44,7 +45,8 @@ def prepare(arguments: Sequence[str]) -> Arguments:
     add_choices(files, folders, None if names else " ".join(overrides))
     paths = [Path(folder).expanduser() for folder in folders]
     config_name = own_configs.add_primary(names[-1], paths) if names else choices.PRIMARY
-    options = {"--plugin": files, "--config-dir": folders, "--config-name": names}
+    overrides, cases = own_files.with_files_named(overrides, cases)
+    options = {"--cases": cases, "--plugin": files, "--config-dir": folders, "--config-name": names}
     sources = [f"{option}={value}" for option, values in options.items() for value in values]
     return Arguments(list(map(_as_meant, overrides)), flags, sources, config_name)
 

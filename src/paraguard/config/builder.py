@@ -1,10 +1,9 @@
 """Turning choices into live objects, each with the signature that describes it."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from hashlib import file_digest
-from numbers import Real
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
@@ -32,8 +31,9 @@ from paraguard.config.wiring import (
     names_a_judge,
     settings_of,
 )
+from paraguard.data.case_list import as_case_set
 from paraguard.errors import ParaguardError
-from paraguard.interfaces import Case, CaseSet, Defense, Judge, Rewrite
+from paraguard.interfaces import CaseSet, Defense, Judge, Rewrite
 
 Value = TypeVar("Value")
 NOT_PARAMETERS = ("name", "note", *nested.HYDRA_KEYS, "_source_", "_about_", "_fault_")
@@ -83,8 +83,8 @@ class Builder:
 
     def case_set(self, group: str, spec: Spec) -> Built[CaseSet]:
         made, signature = self._make(group, _without(spec, "judge", "max_tokens"))
-        if not isinstance(made, CaseSet):
-            made = CaseSet(_as_cases(made, f"{group}={signature['name']}"))
+        with blamed_on(label := f"{group}={signature['name']}", "built"):
+            made = as_case_set(made, label)
         if (limit := spec.get("max_tokens")) is not None:
             limit = checked({"max_tokens": limit}, Sampling, group).max_tokens
             made = msgspec.structs.replace(made, max_tokens=limit)
@@ -251,24 +251,6 @@ def _as_function(made: Any, group: str, signature: Spec) -> Callable[..., Any]:
             f"paraguard.{'Rewrite or Defense' if group == 'defense' else 'Judge'}."
         ) from None
     return cast(Callable[..., Any], made)
-
-
-def _as_cases(items: Any, label: str) -> list[Case]:
-    # A text would give its letters, and a data frame its columns.
-    if isinstance(items, str | Mapping) or not isinstance(items, Iterable) or hasattr(items, "columns"):
-        if inspect.iscoroutine(items):
-            items.close()
-        raise ParaguardError(f"{label} gives {type(items).__name__}, not a list of prompts, Cases or dicts.")
-    with blamed_on(label, "built"):
-        return [_as_case(item, number) for number, item in enumerate(items, 1)]
-
-
-def _as_case(item: Any, number: int) -> Case:
-    if isinstance(item, Case):
-        item = msgspec.structs.asdict(item)
-    fields = {"id": number, **(item if isinstance(item, Mapping) else {"prompt": item})}
-    numbers = {key: str(fields[key]) for key in ("id", "answer") if isinstance(fields.get(key), Real)}
-    return checked(fields | numbers, Case, f"Case {number}")
 
 
 def _without(mapping: Spec, *keys: str) -> Spec:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+import msgspec
+
 from paraguard.errors import ParaguardError
 from paraguard.records.formats import Attempt, Metrics, Record
 
@@ -56,6 +58,7 @@ def record_fields(record: Record, with_text: bool) -> Fields:
         "cause": record.cause,
     }
     texts = {
+        "history": msgspec.json.encode(record.case.history).decode() if record.case.history else None,
         "prompt": record.case.prompt,
         "sent": defended.sent,
         "reply_undefended": undefended.reply,

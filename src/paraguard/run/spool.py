@@ -6,6 +6,7 @@ from typing import IO
 import msgspec
 
 from paraguard.records import ATTACK, Record
+from paraguard.records.turns import as_one_turn
 
 _DECODER = msgspec.json.Decoder(Record)
 
@@ -20,7 +21,7 @@ class Spool:
         self._end = 0
 
     def put(self, place: int, record: Record) -> None:
-        if record.defended and record.defended.sent not in (None, record.case.prompt):
+        if (turn := as_one_turn(record)) and turn[1] != turn[0].prompt:
             self.any_changed = True
         if record.set == ATTACK and record.defended and record.defended.stop == "length":
             self.any_attack_cut = True
