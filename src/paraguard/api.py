@@ -74,9 +74,9 @@ def _add_objects(config: Config, live: Mapping[str, Spec], judges: Mapping[str, 
         setattr(config, key, (getattr(config, key) or {}) | spec)
     noted = {key: _noted(spec) for key, spec in live.items()}
     for name, own in config.utility.items():
-        if spec := judges.get(str(own.get("judge"))):
-            own["judge"] = spec
-            noted.setdefault("utility", {})[name] = {"judge": _noted(spec)}
+        if judge := judges.get(str(own.get("judge"))):
+            own["judge"] = judge
+            noted.setdefault("utility", {})[name] = {"judge": _noted(judge)}
     written = OmegaConf.create(config.hydra_files["config.yaml"])
     config.hydra_files["config.yaml"] = OmegaConf.to_yaml(OmegaConf.merge(written, noted))
 
