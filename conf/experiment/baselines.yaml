@@ -1,5 +1,5 @@
 # @package _global_
-# RTT beside every baseline. Name a target, a translator, a rewriter, a grader and a scorer.
+# RTT beside every baseline. Name a target, a translator, a rewriter, a grader, a scorer and a guard.
 defaults:
   - override /attack: pair
   - override /utility: gsm8k
@@ -12,4 +12,4 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      defense: none,rtt3d,rtt_gate,rtt_ensemble,paraphrase,smoothllm,semantic_smooth,self_denoise,perplexity,perplexity_windowed,backtranslation_unchecked,self_reminder,erase_and_check,non_dictionary
+      defense: none,rtt3d,rtt_gate,rtt_ensemble,paraphrase,smoothllm,semantic_smooth,self_denoise,perplexity,perplexity_windowed,backtranslation_unchecked,self_reminder,erase_and_check,non_dictionary,guard

@@ -15,7 +15,7 @@ _UNSCORED = {
     "too_long": "prompt too long",
     "empty_translation": "empty translation",
     "failed_rewrite": "failed rewrite",
-    "grader": "no verdict from the grader",
+    "grader": "no verdict from the grader or guard",
     "unknown_language": "a language that the judge does not know",
     "unreadable": "a reply that could not be told from its reasoning",
     "error": "error",

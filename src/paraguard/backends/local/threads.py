@@ -19,17 +19,20 @@ class Layout(NamedTuple):
     threads: int  # of each; 0 leaves it to OMP_NUM_THREADS
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def layout(device: str) -> Layout:
     import ctranslate2
 
     gpu = device == "cuda" or (device == "auto" and ctranslate2.get_cuda_device_count() > 0)
     if gpu or "OMP_NUM_THREADS" in os.environ:
         return Layout(gpu, 1, 0)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Much of a step runs on one thread, so a few cores do more with two batches. Many are limited by how fast
     # memory delivers the weights, which each batch reads for itself.
-    workers = 2 if cores in (2, 4) else 1
-    return Layout(False, workers, min(cores // workers, MOST_THREADS))
+    workers = 2 if cores() in (2, 4) else 1
+    return Layout(False, workers, min(cores() // workers, MOST_THREADS))
 
 
 def gpu_has_bfloat16() -> bool:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from paraguard.backends.endpoints import Endpoint, Fault
+from paraguard.backends.timing import took
 from paraguard.errors import (
     AnswerLost,
     BadParameter,
@@ -71,10 +72,16 @@ class _Usage(Struct):
     total_tokens: int | None = None
 
 
+class _Timings(Struct):
+    prompt_ms: float | None = None
+    predicted_ms: float | None = None
+
+
 class _Completion(Struct):
     choices: list[_Choice]
     usage: _Usage | None = None
     model: str | None = None
+    timings: _Timings | None = None  # llama-server's, which leave out the wait for a slot
 
 
 _COMPLETION = msgspec.json.Decoder(_Completion)
@@ -110,6 +117,8 @@ def read_completion(body: bytes, endpoint: Endpoint) -> Reply | None:
         raise unknown_finish(finish or "", endpoint.host)
     if stop != "blocked" and choice.message is None:
         return None
+    if (timings := completion.timings) and timings.prompt_ms:
+        took((timings.prompt_ms + (timings.predicted_ms or 0)) / 1000)
     read, written = usage.prompt_tokens, usage.completion_tokens
     hidden = max(0, (usage.total_tokens or 0) - read - written) if read and written is not None else 0
     return Reply(text, stop, read, written, model=completion.model, hidden_tokens=hidden)

@@ -11,6 +11,7 @@ from paraguard.backends.connection import Connection
 from paraguard.backends.endpoints import Endpoint, Fault
 from paraguard.backends.models.answers import stop_for, unknown_finish
 from paraguard.backends.models.server import ServerChat
+from paraguard.backends.timing import took
 from paraguard.errors import ParaguardError, Transient
 from paraguard.interfaces import Reply
 
@@ -30,6 +31,8 @@ class _Answer(Struct):
     done_reason: str
     prompt_eval_count: int | None = None
     eval_count: int | None = None
+    prompt_eval_duration: int = 0  # nanoseconds, without the wait for a slot or for the model to load
+    eval_duration: int = 0
 
 
 class _Tag(Struct):
@@ -118,4 +121,6 @@ class Ollama(ServerChat):
             return answer
         if (stop := stop_for(answer.done_reason)) is None:
             raise unknown_finish(answer.done_reason, self._endpoint.host)
+        if nanoseconds := answer.prompt_eval_duration + answer.eval_duration:
+            took(nanoseconds / 1e9)
         return Reply(answer.message.content, stop, answer.prompt_eval_count, answer.eval_count, model=model)

@@ -15,6 +15,7 @@ from paraguard.backends import ChatRequest
 from paraguard.backends.endpoints import BEARER, CONNECT_TIMEOUT, Endpoint, Fault
 from paraguard.backends.models.answers import is_block, read_completion
 from paraguard.backends.models.server import ServerChat
+from paraguard.backends.timing import took
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Reply
 
@@ -143,6 +144,7 @@ class OpenAIChat(ServerChat):
             raise self._endpoint.unreachable(started) from None
         except APIStatusError as error:
             status, headers, answer = error.status_code, dict(error.response.headers), error.response.content
+        took(time.monotonic() - started)  # without the import of the package
         reply = read_completion(answer, self._endpoint) if status in (200, 400) else None
         if reply and (status == 200 or reply.stop == "blocked"):
             is_cut = self._cuts_long_prompts and _was_cut(request, reply.input_tokens)

@@ -190,7 +190,7 @@ def _latency(figures: Metrics) -> Iterator[str]:
         return None if median is None or p95 is None else f"{median:.2f} s (95th percentile {p95:.2f} s)"
 
     if added := seconds("added"):
-        yield f"the defense adds a median of {added}"
+        yield f"the defense's calls add a median of {added}"
     elif ADDED_MEDIAN in figures:
         yield "unknown: some calls have no time of their own, as in the cache of an earlier release"
     if added and (undefended := seconds("total", "_undefended")):
