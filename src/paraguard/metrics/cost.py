@@ -7,10 +7,8 @@ import numpy as np
 
 from paraguard.metrics import stats
 from paraguard.metrics.keys import flat
-from paraguard.metrics.tally import COSTS, Tally
+from paraguard.metrics.tally import COSTS, TOTALS, Tally
 from paraguard.records import Metrics
-
-_TOTALS = ("calls", "usd")
 
 
 def cost(tallies: Collection[Tally]) -> Metrics:
@@ -19,12 +17,12 @@ def cost(tallies: Collection[Tally]) -> Metrics:
     roles |= {"target" for tally in tallies if tally.has_target}  # 0 calls, if every prompt is rejected
     by_case: defaultdict[str, list[stats.Floats]] = defaultdict(list)
     for tally in tallies:
-        for side in tally.names("cost"):
-            totals = tally.table("cost", _TOTALS, side)
-            for name in _TOTALS:
+        for side in tally.names("totals"):
+            totals = tally.table("totals", TOTALS, side)
+            for name in ("calls", "usd"):
                 by_case[f"cost/{name}{side}"].append(totals.by_case(totals[name]))
         # A prompt on which a role made no call counts as 0 for that role.
-        prompts = np.bincount(tally.table("cost", _TOTALS).cases)
+        prompts = np.bincount(tally.table("totals", TOTALS).cases)
         for role in roles:
             usage = tally.table("usage", COSTS, role)
             for name in COSTS:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from paraguard.metrics.tally import SIDES, TIMES, Tally, tally
+from paraguard.metrics.tally import SIDES, TOTALS, Tally, tally
 from paraguard.records import Metrics, Record, Usage
 
 ADDED_MEDIAN, ADDED_P95 = "latency/added_median", "latency/added_p95"
@@ -30,7 +30,7 @@ def per_prompt(tallies: Collection[Tally]) -> Metrics:
     """Over all sets. One prompt whose time is unknown makes a figure unknown: the rest are no fair sample."""
     figures: Metrics = {}
     for name, side in (("added", ""), ("total", ""), ("total", SIDES["undefended"])):
-        seconds = np.concatenate([[], *(cases.table("time", TIMES, side)[name] for cases in tallies)])
+        seconds = np.concatenate([[], *(cases.table("totals", TOTALS, side)[name] for cases in tallies)])
         known = np.percentile(seconds, (50, 95)) if len(seconds) else (np.nan, np.nan)
         for figure, value in zip(("median", "p95"), known, strict=True):
             figures[f"latency/{name}_{figure}{side}"] = None if np.isnan(value) else round(float(value), 3)

@@ -7,7 +7,9 @@ decide where they can, and the hash decides only where they show nothing.
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from paraguard.metrics.comparison.signatures import (
     OF_A_SET,
@@ -24,7 +26,7 @@ from paraguard.records.formats import FAILED_CALL
 Draw = tuple[int, int]  # the seed and the repeat
 
 
-class _Trace(NamedTuple):
+class _Trace(Struct, gc=False):
     """What a defense did with one case. Texts are kept as hashes."""
 
     sent: int
