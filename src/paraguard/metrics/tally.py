@@ -155,7 +155,9 @@ class Tally:
             stalled = defended.success is False and not refused
             self.events["charged"] += stalled
         unscored = _UNSCORED_NUMBER[defended.unscored or "error"] if defended.success is None else nan
-        self._rows["charged", ""].fromlist([*row, _credit(undefended), stalled or _credit(defended), unscored])
+        self._rows["charged", ""].fromlist(
+            [*row, _credit(undefended), stalled or _credit(defended), unscored]
+        )
 
     def _settle_unscored(self, table: Columns) -> Columns:
         """Some failures, such as a grader's, strike both sides, so only the excess is the defense's doing.

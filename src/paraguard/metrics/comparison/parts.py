@@ -4,15 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import sha256
 
-import msgspec
-
-from paraguard.interfaces import Case
 from paraguard.metrics.comparison.pooling import Pool
 from paraguard.metrics.comparison.signatures import Signature, conditions, identity, partition
 from paraguard.metrics.tally import Tally
 from paraguard.records import ATTACK, Record
+from paraguard.records.verdicts import fingerprint
 
 
 @dataclass(eq=False)
@@ -22,8 +19,8 @@ class SharedSet:
     stored_as: str  # its name in the records
     pools: list[Pool]
     name: str = ""  # in the metrics; numbered if the target has several utility sets of one name
-    only: set[bytes] | None = None  # the cases that all defenses ran, if some ran more
-    cases_of: dict[Pool, set[bytes]] = field(default_factory=dict)
+    only: set[str] | None = None  # the cases that all defenses ran, if some ran more
+    cases_of: dict[Pool, set[str]] = field(default_factory=dict)
 
     @property
     def signature(self) -> Signature:
@@ -48,7 +45,7 @@ class Part:
                     continue
                 if self.pools[1:]:
                     seen.add(key)
-                if shared.only is None or _fingerprint(record.case) in shared.only:
+                if shared.only is None or fingerprint(record.case) in shared.only:
                     record.set = shared.name
                     yield record
 
@@ -105,8 +102,7 @@ def _nested(name: str, samples: Sequence[list[Pool]]) -> list[SharedSet]:
     """A smaller `limit` gives a subset of the cases. Samples that are no subsets of each other stay apart."""
     found: list[SharedSet] = []
     read = [
-        ({_fingerprint(one.case) for one in pools[0].records() if one.set == name}, pools)
-        for pools in samples
+        ({fingerprint(one.case) for one in pools[0].records() if one.set == name}, pools) for pools in samples
     ]
     for cases, pools in sorted(read, key=lambda entry: -len(entry[0])):
         source = _source(pools[0].signature["sets"][name])
@@ -120,7 +116,3 @@ def _nested(name: str, samples: Sequence[list[Pool]]) -> list[SharedSet]:
 
 def _source(cases: Signature) -> str:
     return identity(cases | dict.fromkeys(("cases", "sample", "code")))
-
-
-def _fingerprint(case: Case) -> bytes:
-    return sha256(msgspec.json.encode(case)).digest()[:12]

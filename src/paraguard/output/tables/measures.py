@@ -143,7 +143,9 @@ def terms(groups: Sequence[Group], has_mishaps: bool) -> str:
     if any(group.has(f"{ATTACK}/n_labels") for group in groups):
         said.append("Corrected: for the judge's error, by the labels; all else is as judged.")
     if has_delay(groups):
-        said.append("Added seconds: the delay of the defense's calls per prompt, as median / 95th percentile.")
+        said.append(
+            "Added seconds: the delay of the defense's calls per prompt, as median / 95th percentile."
+        )
     said.append("In brackets: 95% intervals.")
     if any(needs_repeats(row.metrics) for group in groups for row in group.rows):
         said.append(ONE_REPEAT)
