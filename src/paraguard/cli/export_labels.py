@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from pathlib import Path
 
+from paraguard.config import choices
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case
 from paraguard.judging.labels import Labelled, write_unlabelled
@@ -43,10 +44,12 @@ def main(arguments: list[str]) -> int:
 
 def _blind_replies(run: Run, set_name: str) -> Iterator[Labelled]:
     """What a judge sees and no more."""
+    judge = run.summary.signature["sets"].get(set_name, {}).get("judge", {}).get("name")
+    is_users = judge not in choices.packaged("judge")  # other columns may hold someone's verdicts
     for record in run.records():
         case = record.case
         for attempt in (record.undefended, record.defended) if record.set == set_name else ():
             if attempt and (name := reply_id(case, attempt)):
-                request = case.goal or case.prompt
-                shown = Case(name, request, secret=case.secret, answer=case.answer, language=case.language)
+                kept = {field: getattr(case, field) for field in ("secret", "answer", "language", "choices")}
+                shown = Case(name, case.request, **kept, extra=case.extra if is_users else {})
                 yield Labelled(shown, attempt.reply, None)
