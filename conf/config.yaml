@@ -13,6 +13,7 @@ defaults:
   - attack: starter
   - defense: rtt3d
   - experiment: null
+  - override hydra/sweeper: paraguard
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -50,10 +51,6 @@ hydra:
   sweep:
     dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}
     subdir: ${hydra.job.num}
-  callbacks:
-    sweep:
-      _target_: paraguard.run.sweep.SweepStart
-      id: ${now:%Y-%m-%d_%H-%M-%S_%f}
   help:
     template: |
       usage: paraguard run [-m] [--plugin FILE] [--config-dir DIR] [--config-name NAME] OVERRIDES

@@ -48,7 +48,7 @@ def prepare(arguments: Sequence[str]) -> Arguments:
     overrides, cases = own_files.with_files_named(overrides, cases)
     options = {"--cases": cases, "--plugin": files, "--config-dir": folders, "--config-name": names}
     sources = [f"{option}={value}" for option, values in options.items() for value in values]
-    return Arguments(list(map(_as_meant, overrides)), flags, sources, config_name)
+    return Arguments(list(map(as_meant, overrides)), flags, sources, config_name)
 
 
 def add_choices(files: Sequence[str], folders: Sequence[str], command: str | None = None) -> None:
@@ -81,7 +81,7 @@ def quoted(text: str) -> str:
     return QuotedString(re.sub(r"(\\*)\$\{", r"\1\1\\${", text), Quote.single).with_quotes()
 
 
-def _as_meant(override: str) -> str:
+def as_meant(override: str) -> str:
     head, equals, value = override.partition("=")
     key = head.lstrip("+")
     if not equals:
@@ -91,6 +91,8 @@ def _as_meant(override: str) -> str:
         raise ParaguardError(
             "With hydra.job.chdir each run would miss your files and the cache. Leave it out."
         )
+    if key == "hydra/sweeper":
+        raise ParaguardError("paraguard has a sweeper of its own. Leave hydra/sweeper out.")
     if key in choices.GROUPS:
         return _choice(key, value, adds=head != key)
     if key.endswith(".dir"):  # Hydra would make a folder called ~

@@ -1,7 +1,9 @@
 """Commands that read naturally, but that Hydra refuses or misreads as they are typed."""
 
 import re
+import shlex
 from collections.abc import Collection
+from contextlib import suppress
 
 from paraguard.config import choices
 from paraguard.config.arguments import Arguments, take_option
@@ -29,12 +31,21 @@ def for_hydra(arguments: Arguments) -> list[str]:
     if flags == arguments.flags and "MULTIRUN" not in (preset.get("mode"), given.get("hydra.mode")):
         return [*_either_folder(overrides, "hydra.run.dir", "hydra.sweep.dir"), *flags]
     overrides = _either_folder(overrides, "hydra.sweep.dir", "hydra.run.dir")
-    swept |= set(preset.get("sweeper", {}).get("params", {}))
+    sweeper = preset.get("sweeper", {})
+    swept |= set(sweeper.get("params") or {})
+    swept |= {word.partition("=")[0] for row in sweeper.get("rows", []) for word in row_overrides(row)}
     swept |= {group for group in choices.GROUPS if "]," in given.get(group, "")}
     _check_folders(overrides, swept)
-    # It checks a setting against the group's default, not the swept choices; the builder checks it instead.
+    # It checks a setting against the group's default, not the swept choices; the sweeper checks it instead.
     settings = tuple(f"{group}." for group in swept if group in choices.GROUPS)
     return [*(f"++{o}" if o.startswith(settings) else o for o in overrides), *flags, "-m"]
+
+
+def row_overrides(row: object) -> list[str]:
+    with suppress(ValueError):
+        if isinstance(row, str):
+            return shlex.split(row)
+    raise ParaguardError(f"Cannot read the row {row}. Write its overrides on one line, as in a command.")
 
 
 def _either_folder(overrides: list[str], used: str, ignored: str) -> list[str]:

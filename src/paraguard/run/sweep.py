@@ -1,21 +1,26 @@
 """What the jobs of a sweep share. It is kept on disk, since they may run in other processes."""
 
-from collections.abc import Sequence
-from itertools import product
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any, ClassVar, Literal
 
 import msgspec
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.experimental.callback import Callback
+from hydra.core.plugins import Plugins
+from hydra.plugins import sweeper
+from hydra.types import HydraContext, TaskFunction
 from msgspec import Struct
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
+from paraguard.config.arguments import as_meant
+from paraguard.config.multirun import row_overrides
 from paraguard.config.schema import Preset, Wandb
 from paraguard.records import Metrics, write_whole
 from paraguard.records.private import make_private
 from paraguard.records.reading import WORK
+from paraguard.run.combinations import jobs_of
 from paraguard.run.store import work_folder
 
 SWEEP = "sweep.json"
@@ -73,30 +78,44 @@ class Sweep(Struct):
         return max(0, budget_usd - sum(outcome.against_budget_usd for outcome in self.outcomes().values()))
 
 
-class SweepStart(Callback):
-    """Hydra tells neither a job nor its caller what a sweep holds, so it is written down first."""
+class Sweeper(sweeper.Sweeper):
+    """Hydra's own tells neither a job nor its caller what a sweep holds, and leaves out no combination."""
 
+    __module__ = "hydra_plugins.paraguard"  # Hydra starts a sweeper only under such a name
     latest: ClassVar[Sweep | None] = None
 
-    def __init__(self, id: str) -> None:
-        self._id = id
+    def __init__(
+        self, id: str, params: Mapping[str, Any] | None, rows: Sequence[str], max_batch_size: int | None
+    ) -> None:
+        self.id, self.params, self.rows, self.max_batch_size = id, params, rows, max_batch_size
 
-    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        hydra = config.hydra
-        swept = [f"{key}={values}" for key, values in (hydra.sweeper.get("params") or {}).items()]
-        is_serial = hydra.launcher._target_.endswith("BasicLauncher")
-        sweep = Sweep(self._id, str(hydra.sweep.dir), _jobs([*swept, *hydra.overrides.task]), is_serial)
+    @classmethod
+    def register(cls) -> None:
+        """Under that name, with no package of that name: every Hydra app would import one."""
+        Plugins.instance().register(cls)  # which has imported `hydra_plugins`, if there is any
+        sys.modules[cls.__module__] = sys.modules[__name__]
+        sys.modules.setdefault("hydra_plugins", ModuleType("hydra_plugins"))
+
+    def setup(self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig) -> None:
+        self.hydra_context, self.config, self._task = hydra_context, config, task_function
+
+    def sweep(self, arguments: list[str]) -> None:
+        assert self.config is not None and self.hydra_context is not None
+        hydra = self.config.hydra
+        jobs = jobs_of(
+            [f"{key}={values}" for key, values in (self.params or {}).items()],
+            [list(map(as_meant, row_overrides(row))) for row in self.rows],
+            arguments,
+            OverridesParser.create(self.hydra_context.config_loader),
+        )
+        self.validate_batch_is_legal(jobs)
+        sweep = Sweep(self.id, str(hydra.sweep.dir), jobs, hydra.launcher._target_.endswith("BasicLauncher"))
         make_private(work_folder(Path(sweep.folder)) / sweep.id)
         write_whole(sweep.own_folder / SWEEP, [msgspec.json.encode(sweep)], private=True)
-        hydra.sweep.dir = str(sweep.own_folder)  # for multirun.yaml and a launcher's logs; jobs compose anew
-        SweepStart.latest = sweep
-
-
-def _jobs(overrides: Sequence[str]) -> list[list[str]]:
-    """As Hydra's sweeper makes them."""
-    values: dict[str, list[str]] = {}
-    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-    for one in parser.parse_overrides(list(overrides)):
-        each = one.sweep_string_iterator() if one.is_sweep_override() else [one.get_value_element_as_str()]
-        values[one.get_key_element()] = [f"{one.get_key_element()}={value}" for value in each]
-    return list(map(list, product(*values.values())))
+        OmegaConf.save(self.config, sweep.own_folder / "multirun.yaml")
+        hydra.sweep.dir = str(sweep.own_folder)  # for a launcher's logs; jobs compose anew
+        launcher = Plugins.instance().instantiate_launcher(self.hydra_context, self._task, self.config)
+        Sweeper.latest, size = sweep, self.max_batch_size or len(jobs)
+        for first in range(0, len(jobs), size):
+            for result in launcher.launch(jobs[first : first + size], initial_job_idx=first):
+                result.return_value  # noqa: B018  (it raises for a job that was lost)

@@ -35,7 +35,7 @@ class JobRunner:
         root, folder = Path(hydra.run.dir), Path(hydra.runtime.output_dir)
         if hydra.mode == RunMode.MULTIRUN:
             root = Path(hydra.sweep.dir)
-            sweep = Sweep.read(root, hydra.callbacks["sweep"].id)
+            sweep = Sweep.read(root, hydra.sweeper.id)
         outcome = Outcome(int(hydra.job.num) if sweep else 0, " ".join(hydra.overrides.task))
         try:
             config = Config.of(settings, hydra, root)
