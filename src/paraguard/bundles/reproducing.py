@@ -37,8 +37,8 @@ def reproduce(run: Run, folder: Path) -> Run:
                 if record.change and (turn := as_one_turn(record)):
                     changes.put(*turn, record.change)
         layer = config.call_layer()
-        work = rejudge(run, config, layer) if recipe.is_rejudged else Job(config, layer, Store(config)).run()
-        new = asyncio.run(work)
+        job = Job(config, layer, Store(config), scores=recipe.scores)
+        new = asyncio.run(rejudge(run, config, layer) if recipe.is_rejudged else job.run())
     assert new is not None
     return new
 
