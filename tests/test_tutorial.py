@@ -23,10 +23,14 @@ def shell(commands):
     return done.stdout
 
 
+def shows(printed, excerpt):
+    return doctest.OutputChecker().check_output(f"... {excerpt} ...", f"< {printed} >", LOOSELY)
+
+
 def test_every_command_works_and_prints_what_the_page_shows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    monkeypatch.setenv("COLUMNS", "110")
+    monkeypatch.setenv("COLUMNS", "130")
     monkeypatch.setenv("WANDB_MODE", "offline")
     blocks = BLOCK.findall(PAGE.read_text(encoding="utf-8"))
     assert {kind for _, kind, _ in blocks} == {"python", "sh", "text", "pycon"}
@@ -36,7 +40,7 @@ def test_every_command_works_and_prints_what_the_page_shows(tmp_path, monkeypatc
         elif kind == "sh":
             printed = shell(body)
         elif kind == "text":
-            assert doctest.OutputChecker().check_output(f"...{body.strip()}...", printed, LOOSELY), printed
+            assert shows(printed, body), printed
         else:
             Path("session.txt").write_text(body)
             assert not doctest.testfile("session.txt", module_relative=False).failed
