@@ -12,7 +12,7 @@ from paraguard.calls.channel import Channel
 from paraguard.calls.layer import CallLayer
 from paraguard.calls.model import Model
 from paraguard.calls.scope import scope
-from paraguard.errors import RateLimited
+from paraguard.errors import ParaguardError, RateLimited
 from paraguard.metrics import latency
 from simulated import Simulated, in_virtual_time
 
@@ -119,6 +119,16 @@ def test_a_local_model_is_timed_by_its_pace_which_is_measured_once(tmp_path):
     assert (
         timed(in_turn, Paced(), cache_dir=tmp_path) == timed(in_turn, Paced(), cache_dir=tmp_path) == {(9, 6)}
     )
+    assert timed(in_turn, Sleeper(), cache_dir=tmp_path) == {(9, 6)}  # as when a bundle is replayed
+
+
+def test_a_local_model_whose_pace_cannot_be_measured_has_no_time(tmp_path):
+    class Unpaced(Sleeper):
+        async def pace(self):
+            raise ParaguardError("No weights.")
+
+    assert timed(in_turn, Unpaced(), cache_dir=tmp_path) == {(None, None)}
+    assert timed(in_turn, Sleeper(), cache_dir=tmp_path) == {(None, None)}
 
 
 def test_a_time_that_an_earlier_release_cached_is_unknown(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 class _Timed(msgspec.Struct):
     """Earlier releases stored a bare number in its place, which included the call's wait in queues."""
 
-    seconds: float
+    seconds: float | None  # JSON has null for UNKNOWN
 
 
 class Channel(ABC, Generic[Asked, Result]):
@@ -68,7 +68,8 @@ class Channel(ABC, Generic[Asked, Result]):
             result, time = self._decoder.decode(stored)
         except msgspec.DecodeError:  # a plug-in's answer of the wrong type
             return None
-        return result, time.seconds if isinstance(time, _Timed) else UNKNOWN
+        seconds = time.seconds if isinstance(time, _Timed) else None
+        return result, UNKNOWN if seconds is None else seconds
 
     def stored(self, key: str, request: Asked) -> tuple[Result, float] | None:
         for answer in map(self.decoded, self.cache.answers(key) if self.cache else ()):

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from paraguard.backends import Backend
-from paraguard.backends.timing import reported_seconds
+from paraguard.backends.timing import HasPace, reported_seconds
 from paraguard.calls.cache import Cache
 from paraguard.calls.call import Call, CallQueue, OpenCalls, halved
 from paraguard.calls.channel import Channel
+from paraguard.calls.clock import UNKNOWN
 from paraguard.calls.coordinator import Coordinator
 from paraguard.calls.flights import Flight, Flights
 from paraguard.calls.health import MANY_CALLS, Health
@@ -38,6 +39,7 @@ class Dispatcher:
         self._job = job
         self._name = name
         self._backend = backend
+        self._is_paced = isinstance(backend, HasPace)  # then the wait for an answer says nothing of its call
         ceiling = min(filter(None, (backend.concurrency, job.concurrency)), default=None)
         # Under a budget, the first bill shows what a call costs before others are risked.
         start = 1 if job.ledger.budget_usd is not None else START
@@ -135,7 +137,8 @@ class Dispatcher:
             if len(results) != len(calls):
                 self._job.ledger.doubtful_usd += flight.at_most_usd
                 raise Transient(f"the {channel.role} gave {len(results)} answers to {len(calls)} requests")
-            self._answered(flight, results, own or [loop.time() - started] * len(calls), loop.time())
+            waited = UNKNOWN if self._is_paced else loop.time() - started
+            self._answered(flight, results, own or [waited] * len(calls), loop.time())
         except RateLimited as error:
             self._slow_down(flight, error, loop.time())
         except Transient as error:

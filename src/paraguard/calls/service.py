@@ -37,7 +37,6 @@ class Service:
         self._job = job
         self._name = digest(identity)
         self.dispatcher = Dispatcher(job, self._name, backend, self.cache)
-        self._is_paced = isinstance(backend, HasPace)
         self._pace: Pace | None = None
 
     async def measure_pace(self) -> None:
@@ -70,8 +69,7 @@ class Service:
                 scope.trace.append(FAILED_CALL)
             raise
         usage = channel.priced(request, result)
-        if self._is_paced:
-            seconds = self._pace.of(usage) if self._pace else UNKNOWN
+        seconds = self._pace.of(usage) if self._pace else seconds
         if usage.calls:  # a list of languages is asked for once, not for each prompt
             usage.seconds = 0 if seconds == UNKNOWN else seconds
             scope.clock.advance(start, seconds)
