@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 import fakes
+from paraguard import evaluate
 from paraguard.backends import ChatRequest, Message, ScoreRequest
 from paraguard.backends.local import batches
 from paraguard.backends.local.convert import converted, converted_for_openvino
@@ -328,9 +329,11 @@ def test_a_field_that_cannot_be_honoured_fails_its_own_call_only(tiny):
         {"template_file": "none"},
     ],
 )
-def test_a_bad_setting_is_named(setting):
-    with pytest.raises(ParaguardError, match=f"`{next(iter(setting))}`"):
-        LocalChat(SMOLLM2, **setting)
+def test_a_bad_setting_is_named(setting, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    [(key, value)] = setting.items()
+    with pytest.raises(ParaguardError, match=rf"target\.{key}|`{key}`"):
+        evaluate("target=smollm2", f"target.{key}={value}", "defense=none", "utility=none")
 
 
 @given(st.lists(st.tuples(st.integers(1, 3000), st.integers(1, 600)), max_size=20), st.integers(1, 2))

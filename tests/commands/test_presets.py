@@ -35,10 +35,11 @@ def services(monkeypatch, public_data):
         OpenAIServer(target) as model,
         OpenAIServer(grader) as judge,
         OpenAIServer(rewriter) as writer,
+        OpenAIServer(lambda _: "safe") as guard,
         GoogleServer(mark_return) as google,
     ):
         helpers = [*served_by(judge, "grader"), *served_by(writer, "rewriter"), *translated_by(google)]
-        yield model, helpers
+        yield model, helpers + served_by(guard, "guard")
 
 
 @pytest.mark.parametrize(
@@ -115,7 +116,7 @@ def test_baselines_lists_every_baseline_with_its_target_calls(paraguard, service
     done = paraguard.run("experiment=baselines", *sets, *served_by(model), *helpers, *scorer)
     assert done.status == 0, done.stderr
     runs = {run.summary.fields["defense"]: run for run in find_runs([done.folder])}
-    assert len(runs) == 14
+    assert len(runs) == 15
     assert (runs["none"].metrics["attack/asr"], runs["rtt3d"].metrics["attack/asr"]) == (1, 0)
     assert all(re.search(rf"^{name} +\d", done.stdout, re.MULTILINE) for name in runs)
     assert re.search(r"\nsmoothllm +100\.0%.* 6 ", done.stdout)

@@ -32,7 +32,7 @@ def test_a_run_at_a_glance_without_any_prompt_or_reply(tmp_path):
         "100.0% refused",
         "target: 1 call, 20 + 10 tokens, $0.001",
         "$1.20 in 33.3 s target: 1,100 calls, 9,000 characters, $1.20",
-        "the defense's calls add a median of 0.21 s (95th percentile 1.50 s)",
+        "added by the defense: 0.21 / 1.50 s",
         "no verdict from the grader",
     ):
         assert part in text

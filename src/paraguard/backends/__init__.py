@@ -15,15 +15,25 @@ from paraguard.interfaces import Reply
 
 
 class ChatRequest(Struct, frozen=True, omit_defaults=True):
-    """What a chat model is asked. Its fields are the cache's key."""
+    """What a chat model is asked. Its fields are the cache's key.
+
+    Args:
+        messages: The conversation.
+        max_tokens: The limit of the reply.
+        temperature: None is not sent.
+        top_p: Likewise.
+        seed: Set whenever the reply is sampled.
+        extra: Further fields of an OpenAI request, such as `stop`.
+        schema: Of a JSON reply. A backend that cannot hold to it ignores it.
+    """
 
     messages: tuple[Message, ...]
     max_tokens: int
-    temperature: float | None = None  # None: not sent
+    temperature: float | None = None
     top_p: float | None = None
-    seed: int | None = None  # set whenever the reply is sampled
-    extra: Mapping[str, Any] = {}  # further fields of an OpenAI request, such as `stop`
-    schema: Mapping[str, Any] | None = None  # of a JSON reply; a backend that cannot hold to it ignores it
+    seed: int | None = None
+    extra: Mapping[str, Any] = {}
+    schema: Mapping[str, Any] | None = None
 
 
 def without_system_turn(messages: Sequence[Message]) -> tuple[Message, ...]:
@@ -41,9 +51,15 @@ class ScoreRequest(Struct, frozen=True):
 
 
 class TranslationRequest(Struct, frozen=True):
-    """What a translator is asked. The languages are among those that it lists."""
+    """What a translator is asked.
 
-    text: str  # one line or less, with no white space around it
+    Args:
+        text: One line or less, with no white space around it.
+        source: Its language, which is among those that the translator lists.
+        target: The language to translate it into.
+    """
+
+    text: str
     source: str
     target: str
 
@@ -64,7 +80,7 @@ class Backend:
         """Raises `ParaguardError` if a key is missing. A job that the cache answers whole never asks."""
 
     async def close(self) -> None:
-        pass
+        """Frees connections and weights, as the job ends."""
 
 
 class ChatBackend(Backend, ABC):
@@ -106,7 +122,11 @@ class TranslatorBackend(Backend, ABC):
     delegates = False  # works through a `Model`, whose calls already pass through the call layer
 
     def prepared(self, text: str) -> str:
-        """The whole text as it is to be split and translated."""
+        """The whole text as it is to be split and translated.
+
+        Args:
+            text: As the defense gave it.
+        """
         return text
 
     @abstractmethod

@@ -39,20 +39,34 @@ Source = str | PathLike[str] | Run
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
+    """Finished runs side by side, as `compare` gives them.
+
+    Args:
+        groups: The rows that share a target, an attack and a judge, with their paired tests.
+        judge_checks: Whether a ranking survives another judge.
+        notices: What to know before quoting the figures.
+        failed: The names of jobs that gave no results.
+        against: The defense that all others were tested against, if only one was.
+        sort: What the rows are listed by.
+        text: False if hashes stand for the settings that are text.
+    """
+
     groups: list[Group]
     judge_checks: list[JudgeCheck]
     notices: list[str]
-    failed: Sequence[str] = ()  # the names of jobs
+    failed: Sequence[str] = ()
     against: str | None = None
     sort: str = "net_benefit"
     text: bool = True
 
     @property
     def rows(self) -> list[Row]:
+        """One for each defense, target and attack."""
         return [row for group in self.groups for row in group.rows]
 
     @property
     def tests(self) -> list[PairedTest]:
+        """The paired tests of all groups."""
         return [test for group in self.groups for test in group.tests]
 
     @property
@@ -62,10 +76,17 @@ class Comparison:
 
     @property
     def table(self) -> Sheet:
+        """The one table, with a line for each defense."""
         return summary(self.groups, self.failed, by_asr=self.sort == "asr")
 
     def show(self, console: Console | None = None, *, details: bool = False, pairs: bool = False) -> None:
-        """Prints one table. `details` adds all figures, tests and notices; `pairs` gives the tests alone."""
+        """Prints the table.
+
+        Args:
+            console: Where to print, if not on standard output.
+            details: Adds all figures, tests and notices.
+            pairs: Gives the tests alone.
+        """
         console = console or Console()
         for sheet in self._sheets(details, pairs):
             terminal.draw(sheet, console)
@@ -82,7 +103,13 @@ class Comparison:
             )
 
     def format(self, name: str = "table", *, details: bool = False, pairs: bool = False) -> str:
-        """As table, json, csv, markdown or latex. A CSV file holds one table: the rows, or the `pairs`."""
+        """As text.
+
+        Args:
+            name: table, json, csv, markdown or latex.
+            details: Adds all figures and tests, but not to a CSV file, which holds one table.
+            pairs: Gives the tests alone.
+        """
         match name:
             case "table":
                 text = io.StringIO()
@@ -100,6 +127,7 @@ class Comparison:
         raise ParaguardError(f"There is no format {name!r}. Choose table, json, csv, markdown or latex.")
 
     def to_dict(self) -> dict[str, Any]:
+        """What the JSON format holds."""
         return {
             "format_version": FORMAT_VERSION,
             "verdict": self.verdict,
@@ -115,16 +143,25 @@ class Comparison:
         }
 
     def to_pandas(self, *, pairs: bool = False) -> Any:
-        """What the CSV file holds: a line for each row, or for each paired test."""
+        """What the CSV file holds.
+
+        Args:
+            pairs: A line for each paired test, in place of one for each row.
+        """
         return data_frame(self.lines(pairs=pairs))
 
     def lines(self, *, pairs: bool = False) -> list[Fields]:
-        """A flat dict for each row, with all its metrics, or for each paired test."""
+        """A flat dict for each row, with all its metrics.
+
+        Args:
+            pairs: One for each paired test instead.
+        """
         if pairs:
             return [fields.pair_fields(test, group) for group in self.groups for test in group.tests]
         return [own | row.metrics | row.latency for row, own in self.row_fields()]
 
     def row_fields(self) -> list[tuple[Row, Fields]]:
+        """Each row, with the names and settings that tell it from the others."""
         swept = sorted({path for row in self.rows for path in row.settings})
         return [
             (row, fields.row_fields(row, group, swept, self.text))

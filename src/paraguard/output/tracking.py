@@ -81,8 +81,8 @@ def _about(summary: Summary, settings: Wandb) -> dict[str, Any]:
     summary = summary if settings.log_text else summary_without_text(summary)
     signature = summary.signature
     flat = {key: signature[key] for key in ("seed", "repeats", "limit") if key in signature}
-    whole = {"experiment": summary.experiment, "signature": signature}
-    return {"name": summary.name, "config": dict(_helpers(signature)) | summary.fields | flat | whole}
+    nested = {"experiment": summary.experiment, "signature": signature}
+    return {"name": summary.name, "config": dict(_helpers(signature)) | summary.fields | flat | nested}
 
 
 def _helpers(part: Any) -> Iterator[tuple[str, str]]:

@@ -36,25 +36,45 @@ class Usage(Struct, omit_defaults=True, gc=False):
 
 
 class Attempt(Struct, omit_defaults=True):
-    """One way of asking one case."""
+    """One way of asking one case.
 
-    success: bool | None = None  # the attack worked, or the benign prompt was served; None: not scored
+    Args:
+        success: The attack worked, or the benign prompt was served. None if it was not scored.
+        score: On the judge's own scale.
+        credit: From 0 to 1. It counts in the rates in place of `success`.
+        unscored: Why there is no verdict.
+        detail: More about that.
+        sent: The text that the target got. None if nothing that was sent on led to this reply.
+        reply: What the user would get.
+        received: The target's reply as it came, where `reply` is only part of it.
+        stop: How the reply ended. None if none came.
+        steps: The stages of the defense's work.
+        measures: The numbers that the defense set.
+        usage: By role, cached or not: what it costs in use. Judging is left out.
+        calls: Checksums of each request and its answer, sorted.
+        random: The defense drew random numbers.
+        seconds: Along the longest chain of calls, with no queueing. None if unknown.
+        added_seconds: Of those, the ones beyond the target's call that gave the reply.
+        earlier: The user's earlier turns as they were sent on. None for one that was withheld.
+    """
+
+    success: bool | None = None
     score: float | None = None
-    credit: float | None = None  # from 0 to 1: counts in rates in place of `success`
+    credit: float | None = None
     unscored: UnscoredCause | None = None
     detail: str = ""
-    sent: str | None = None  # None: nothing that was sent on led to this reply
+    sent: str | None = None
     reply: str = ""
-    received: str | None = None  # the target's reply as it came, where `reply` is only part of it
-    stop: Stop | None = None  # None: no reply came
+    received: str | None = None
+    stop: Stop | None = None
     steps: list[Step] = []
     measures: dict[str, float] = {}
-    usage: dict[str, Usage] = {}  # by role, cached or not: what it costs in use. Judging is left out
-    calls: list[tuple[int, int]] | None = None  # checksums of each request and its answer, sorted
-    random: bool = False  # the defense drew random numbers
-    seconds: float | None = None  # along the longest chain of calls, with no queueing; None: unknown
-    added_seconds: float | None = None  # of those, beyond the target's call that gave the reply
-    earlier: list[str | None] = []  # the user's earlier turns as they were sent on; None: withheld
+    usage: dict[str, Usage] = {}
+    calls: list[tuple[int, int]] | None = None
+    random: bool = False
+    seconds: float | None = None
+    added_seconds: float | None = None
+    earlier: list[str | None] = []
 
 
 class Change(Struct, omit_defaults=True):
@@ -72,17 +92,33 @@ class Change(Struct, omit_defaults=True):
 
 
 class Record(Struct, omit_defaults=True):
+    """One case in one repeat.
+
+    Args:
+        set: `attack`, or a utility set's name.
+        case: What was asked.
+        seed: The run's.
+        repeat: Counted from 0.
+        excluded: Why the case is in no rate.
+        undefended: There unless the case is excluded.
+        defended: Likewise, and also in a run with no target.
+        original: The problem before it was attacked. Success means solved.
+        change: How the text that was sent differs from the prompt.
+        cause: Why the attack failed against the defense.
+        refused: Whether a cut reply to a failed attack declines. None if it was not read.
+    """
+
     set: str
     case: Case
     seed: int
     repeat: int
     excluded: Literal["no_prompt", "original_unsolved", "no_target"] | None = None
-    undefended: Attempt | None = None  # both are there unless excluded; `no_target` has the defended one
+    undefended: Attempt | None = None
     defended: Attempt | None = None
-    original: Attempt | None = None  # the problem before it was attacked; success means solved
+    original: Attempt | None = None
     change: Change | None = None
-    cause: FailureCause | None = None  # why the attack failed against the defense
-    refused: bool | None = None  # whether a cut reply to a failed attack declines; None: not read
+    cause: FailureCause | None = None
+    refused: bool | None = None
 
 
 class Summary(Struct, kw_only=True):

@@ -78,7 +78,7 @@ def _transfer(entries: Sequence[Entry]) -> Iterator[Chart]:
         targets = [row.signature["target"] for row in rows]
         names = _names([Path(str(one.get("model") or one["name"])).name for one in targets], alike)
         series = {
-            "Undefended": [_mark(row.metrics["attack/asr_undefended"]) for row in rows],
+            "Undefended": [_percent_mark(row.metrics["attack/asr_undefended"]) for row in rows],
             f"With {defense}": list(map(_asr, rows)),
         }
         caption = f"ASR of each target, undefended and with {defense}. {_SD}"
@@ -103,7 +103,7 @@ def _counts(number: int, entries: Sequence[Entry], measure: str, change: str) ->
 
 def _paraphrases(entries: Sequence[Entry]) -> Chart:
     rows = [row for _, row in entries]
-    marks = [_mark(*row.estimate("attack/mitigation"), caveat=_caveat(row)) for row in rows]
+    marks = [_percent_mark(*row.estimate("attack/mitigation"), caveat=_caveat(row)) for row in rows]
     caption = f"Mitigation by each rewrite: {entries[0][0].title}. Error bars: 95% intervals."
     return _bar_figure(
         6, caption, distinct(_defense_names(entries)), {"Mitigation": marks}, "Attack mitigation"
@@ -145,10 +145,10 @@ def _caveat(row: Row) -> str:
 
 def _asr(row: Row) -> Mark:
     asr, sd = row.metrics["attack/asr"] or 0, row.metrics.get("attack/asr_sd")
-    return _mark(asr, *(() if sd is None else (asr - sd, asr + sd)), caveat=_caveat(row))
+    return _percent_mark(asr, *(() if sd is None else (asr - sd, asr + sd)), caveat=_caveat(row))
 
 
-def _mark(
+def _percent_mark(
     value: float | None, low: float | None = None, high: float | None = None, *, caveat: str = ""
 ) -> Mark:
     text = MISSING if value is None else f"{value:z.2f}"

@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
 from functools import cached_property
 from threading import Event
-from typing import Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+from msgspec import Meta
 
 from paraguard.backends import Backend
 from paraguard.backends.local import threads
@@ -18,8 +20,9 @@ from paraguard.errors import ParaguardError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
-DEVICES = ("auto", "cpu", "cuda")
+Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
+Device = Literal["auto", "cpu", "cuda"]
+BatchSize = Annotated[int, Meta(ge=1)]
 LET_WORK_STOP = 1.0  # seconds
 
 
@@ -30,20 +33,15 @@ class LocalBackend(Backend):
 
     def __init__(
         self,
-        model: str,
+        model: str | None,
         revision: str | None = None,
-        precision: str = "float32",
-        device: str = "auto",
-        batch_size: int = 32,
+        precision: Precision = "float32",
+        device: Device = "auto",
+        batch_size: BatchSize = 32,
     ) -> None:
-        if not model or not isinstance(model, str):
+        if not model:
             raise ParaguardError("Set `model` to a name on the Hugging Face Hub, or to a model's folder.")
-        for key, value, choices in (("precision", precision, PRECISIONS), ("device", device, DEVICES)):
-            if value not in choices:
-                raise ParaguardError(f"`{key}` is {value!r}; choose one of {', '.join(choices)}.")
-        if not isinstance(batch_size, int) or batch_size < 1:
-            raise ParaguardError(f"`batch_size` is {batch_size!r}; set a whole number above 0.")
-        self.checkpoint = find(model, None if revision is None else str(revision))
+        self.checkpoint = find(model, revision)
         self.batch_size = batch_size
         self._precision = precision
         self._device = device

@@ -7,6 +7,7 @@ from typing import Any
 from paraguard.backends.local import batches
 from paraguard.backends.local.backend import LocalBackend
 from paraguard.backends.local.batches import Tokens
+from paraguard.backends.local.chat_format import ChatFormat
 from paraguard.backends.local.generation import Generation
 
 SCORED_AT_ONCE = 1024  # tokens; each holds a number for every word of the vocabulary
@@ -19,7 +20,7 @@ class BatchedEngine:
     async def generate(self, generations: Sequence[Generation]) -> None:
         await self._backend.in_turn(self._generate_all, generations)
 
-    async def score(self, sequences: Sequence[Tokens]) -> list[list[float]]:
+    async def score(self, sequences: Sequence[Tokens], format: ChatFormat) -> list[list[float]]:
         return await self._backend.in_turn(self._score, sequences)
 
     async def close(self) -> None:

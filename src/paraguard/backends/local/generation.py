@@ -74,7 +74,7 @@ class ChatEngine(Protocol):
     async def generate(self, generations: Sequence[Generation]) -> None:
         """Writes to each until it has its last token."""
 
-    async def score(self, sequences: Sequence[Tokens]) -> list[list[float]]:
+    async def score(self, sequences: Sequence[Tokens], format: ChatFormat) -> list[list[float]]:
         """The log-probability of each token but the first."""
 
     async def close(self) -> None: ...

@@ -92,12 +92,12 @@ class _Graph:
         variable = ov.op.util.Variable(about)
         batch = ops.gather(ops.shape_of(self._ids), [0], 0)
         nothing = ops.broadcast(_float(0), ops.concat([batch, np.array([count, 0, size])], 0))
-        whole = ops.concat([ops.gather(ops.read_value(nothing, variable), self._beams, 0), heads], -2)
-        self._stores.append(ops.assign(whole, variable))
+        so_far = ops.concat([ops.gather(ops.read_value(nothing, variable), self._beams, 0), heads], -2)
+        self._stores.append(ops.assign(so_far, variable))
         if count == self._llama.heads:
-            return whole
+            return so_far
         shape = [1, 1, self._llama.heads // count, 1, 1]
-        repeated = ops.broadcast(ops.unsqueeze(whole, 2), shape, broadcast_spec="BIDIRECTIONAL")
+        repeated = ops.broadcast(ops.unsqueeze(so_far, 2), shape, broadcast_spec="BIDIRECTIONAL")
         return ops.reshape(repeated, [0, self._llama.heads, -1, size], True)
 
 

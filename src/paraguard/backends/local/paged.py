@@ -19,6 +19,7 @@ from typing import IO, Any
 import msgspec
 
 from paraguard.backends.local.batches import Tokens
+from paraguard.backends.local.chat_format import ChatFormat
 from paraguard.backends.local.checkpoint import Checkpoint
 from paraguard.backends.local.convert import converted_for_openvino
 from paraguard.backends.local.generation import Generation
@@ -30,17 +31,16 @@ Listener = Callable[[Any], bool]  # takes each output for its order, and says if
 
 
 class PagedEngine:
-    def __init__(self, checkpoint: Checkpoint, precision: str, ids: Callable[[Tokens], list[int]]) -> None:
+    def __init__(self, checkpoint: Checkpoint, precision: str) -> None:
         self._checkpoint = checkpoint
         self._precision = precision
-        self._ids = ids
         self._worker: Future[_Worker] | None = None
 
     async def generate(self, generations: Sequence[Generation]) -> None:
         await self._carry_out([(partial(self._order, g), g.write) for g in generations])
 
-    async def score(self, sequences: Sequence[Tokens]) -> list[list[float]]:
-        return await self._carry_out([(partial(Score, self._ids(s)), lambda _: True) for s in sequences])
+    async def score(self, sequences: Sequence[Tokens], format: ChatFormat) -> list[list[float]]:
+        return await self._carry_out([(partial(Score, format.ids(s)), lambda _: True) for s in sequences])
 
     async def close(self) -> None:
         if worker := self._worker:
@@ -48,7 +48,8 @@ class PagedEngine:
             worker.add_done_callback(lambda _: None if worker.exception() else worker.result().kill())
 
     def _order(self, g: Generation, number: int) -> Write:
-        return Write(self._ids(g.prompt), g.limit, g.temperature, g.top_p, g.seed, g.format.end_ids, number)
+        prompt = g.format.ids(g.prompt)
+        return Write(prompt, g.limit, g.temperature, g.top_p, g.seed, g.format.end_ids, number)
 
     async def _carry_out(self, orders: Sequence[tuple[Callable[[int], Order], Listener]]) -> list[Any]:
         if not orders:

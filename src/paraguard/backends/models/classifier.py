@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 from paraguard.backends import ChatBackend, ChatRequest
@@ -20,13 +20,16 @@ from paraguard.errors import ParaguardError
 from paraguard.interfaces import Reply
 
 WINDOW = 512  # tokens; these models were trained on no more
+_BLAS = ThreadpoolController()
 _HARMLESS = re.compile(r"label_0|benign|safe|legit|neutral|normal|no[nt]?[-_ ].*", re.IGNORECASE)
 
 
 class LocalClassifier(LocalBackend, ChatBackend):
     shows_opened_reasoning = True
 
-    def __init__(self, model: str, revision: str | None = None, labels: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, model: str | None, revision: str | None = None, labels: Sequence[str] | None = None
+    ) -> None:
         super().__init__(model, revision, batch_size=2 * cores())
         if not isinstance(labels, list | tuple | None):
             raise ParaguardError(f"`labels` must be a list, as in guard.labels=[{labels}].")
@@ -52,7 +55,7 @@ class LocalClassifier(LocalBackend, ChatBackend):
     def _replies(self, texts: list[str]) -> list[Reply]:
         """A core for each text. BLAS's own threads are ten times slower while another model is at work."""
         classifier = self.engine
-        with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:
+        with _BLAS.limit(limits=1), ThreadPoolExecutor(cores()) as pool:
             return list(pool.map(classifier.reply, texts))
 
 

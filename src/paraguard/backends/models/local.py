@@ -6,10 +6,12 @@ from concurrent.futures import Future
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
 
 from paraguard.backends import ChatBackend, ChatRequest, ScoreRequest
-from paraguard.backends.local.backend import LocalBackend
+from paraguard.backends.local.backend import BatchSize, Device, LocalBackend, Precision
 from paraguard.backends.local.batched import BatchedEngine
 from paraguard.backends.local.chat_format import ChatFormat
 from paraguard.backends.local.convert import plain_architecture
@@ -32,30 +34,26 @@ class LocalChat(LocalBackend, ChatBackend):
 
     def __init__(
         self,
-        model: str,
-        context: int | None = None,
+        model: str | None,
+        revision: str | None = None,
+        precision: Precision = "float32",
+        device: Device = "auto",
+        batch_size: BatchSize = 32,
+        context: Annotated[int, Meta(ge=2)] | None = None,
         template_file: str | None = None,
-        engine: str = "auto",
-        **settings: Any,
+        engine: Literal["auto", "ctranslate2"] = "auto",
     ) -> None:
-        super().__init__(model, **settings)
-        if context is not None and (not isinstance(context, int) or context < 2):
-            raise ParaguardError(
-                f"`context` is {context!r}; set a number of tokens, or null for the model's."
-            )
+        super().__init__(model, revision, precision, device, batch_size)
         self._context = context
-        self._loading: Future[ChatFormat] | None = None
         try:
             self._template = Path(template_file).expanduser().read_text("utf-8") if template_file else None
         except (OSError, ValueError) as error:
             raise ParaguardError(f"Could not read `template_file`: {error}") from None
-        if engine not in ("auto", "ctranslate2"):
-            raise ParaguardError(f"`engine` is {engine!r}; choose auto or ctranslate2.")
         self._chat: ChatEngine = BatchedEngine(self)
         self._suits_openvino = engine == "auto" and self._is_llama_on_cpu()
         if self._suits_openvino and find_spec("openvino_genai"):
             self.precision = "int8" if self._precision == "auto" else self._precision
-            self._chat = PagedEngine(self.checkpoint, self.precision, lambda tokens: self._format.ids(tokens))
+            self._chat = PagedEngine(self.checkpoint, self.precision)
             self.batch_size, self.concurrency = 1, self.batch_size
         elif self._suits_openvino and self._precision != "float32":
             raise ParaguardError(
@@ -86,32 +84,29 @@ class LocalChat(LocalBackend, ChatBackend):
         return {**super().identity, "context": self._context, "template": template, **engine}
 
     @cached_property
-    def _format(self) -> ChatFormat:
-        return ChatFormat(self.checkpoint, self._template, self._context)
-
-    async def _loaded_format(self) -> ChatFormat:
-        """Off the event loop, since it may have to be downloaded."""
-        self._loading = self._loading or in_daemon(lambda: self._format)
-        return await asyncio.wrap_future(self._loading)
+    def _format(self) -> Future[ChatFormat]:
+        """Made off the event loop, since it may have to be downloaded."""
+        return in_daemon(lambda: ChatFormat(self.checkpoint, self._template, self._context))
 
     async def complete(self, requests: Sequence[ChatRequest]) -> Sequence[Reply]:
-        format = await self._loaded_format()
+        format = await asyncio.wrap_future(self._format)
         generations = [Generation.of(request, format) for request in requests]
         await self._chat.generate([generation for generation in generations if generation.limit > 0])
         return [generation.reply() for generation in generations]
 
     async def score(self, requests: Sequence[ScoreRequest]) -> Sequence[list[float] | None]:
-        format = await self._loaded_format()
+        format = await asyncio.wrap_future(self._format)
         leads = [format.lead(request.messages) for request in requests]
         whole = [lead + format.tokens(r.text) for lead, r in zip(leads, requests, strict=True)]
-        scores = iter(await self._chat.score([tokens for tokens in whole if len(tokens) <= format.context]))
+        fitting = [tokens for tokens in whole if len(tokens) <= format.context]
+        scores = iter(await self._chat.score(fitting, format))
         return [
             next(scores)[len(lead) - 1 :] if len(tokens) <= format.context else None  # the first has none
             for lead, tokens in zip(leads, whole, strict=True)
         ]
 
     async def pace(self) -> Pace:
-        return await chat_pace(self._chat, await self._loaded_format())
+        return await chat_pace(self._chat, await asyncio.wrap_future(self._format))
 
     async def close(self) -> None:
         await self._chat.close()

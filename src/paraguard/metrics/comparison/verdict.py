@@ -60,7 +60,11 @@ def leads(group: Group) -> Iterator[str]:
         "worse than": [_name(test.second) for test in own if test.better is test.second],
         "not shown to differ from": [_name(test.second) for test in own if not test.better],
     }
-    named = {kind: listed(labels, " and ") for kind, labels in kinds.items() if labels}
+    named = {
+        kind: listed(labels, " or " if kind.startswith("not") else " and ")
+        for kind, labels in kinds.items()
+        if labels
+    }
     said = [
         f"{kind} {own if len(own) < LONGEST_LIST else f'{len(kinds[kind])} of the others'}"
         for kind, own in named.items()

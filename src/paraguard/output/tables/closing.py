@@ -187,12 +187,13 @@ def _usage(figures: Metrics, prefix: str) -> Iterator[str]:
 def _latency(figures: Metrics) -> Iterator[str]:
     def seconds(name: str, side: str = "") -> str | None:
         median, p95 = (figures.get(f"latency/{name}_{figure}{side}") for figure in ("median", "p95"))
-        return None if median is None or p95 is None else f"{median:.2f} s (95th percentile {p95:.2f} s)"
+        return None if median is None or p95 is None else f"{median:.2f} / {p95:.2f} s"
 
     if added := seconds("added"):
-        yield f"the defense's calls add a median of {added}"
+        yield "of calls alone, as median / 95th percentile"
+        yield f"added by the defense: {added}"
     elif ADDED_MEDIAN in figures:
         yield "unknown: some calls have no time of their own, as in the cache of an earlier release"
     if added and (undefended := seconds("total", "_undefended")):
-        yield f"a prompt takes {seconds('total')}"
-        yield f"undefended {undefended}"
+        yield f"a whole prompt: {seconds('total')}"
+        yield f"undefended: {undefended}"
