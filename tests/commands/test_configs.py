@@ -8,6 +8,7 @@ import pytest
 from mocks import OpenAIServer
 from paraguard import ParaguardError
 from paraguard.cli import rejudge, rewrite, serve
+from paraguard.config import choices
 from paraguard.config.arguments import add_choices, prepare
 from paraguard.config.compose import compose
 from paraguard.config.multirun import for_hydra
@@ -110,17 +111,28 @@ def test_own_configs_need_no_header_or_name_and_serve_in_every_role(mine):
     [
         ("a: [1", "line 1"),
         ("model: x", "needs a `_target_`"),
-        ("defaults: [faulty]", "lead back to it"),
         ("defaults: [vllm]\napi_key: sk-typed", "seems to hold a key"),
     ],
 )
-def test_a_faulty_config_stops_only_runs_that_use_it(mine, capsys, text, said):
+def test_a_faulty_config_stops_only_runs_that_use_it(mine, in_process, capsys, text, said):
     option = mine(model__faulty=text)
     compose([*option, "target=vicuna"])
     [warning] = capsys.readouterr().err.splitlines()
     assert said in warning
-    with pytest.raises(ParaguardError, match="no target named faulty"):
-        compose([*option, "target=faulty"])
+    error = in_process.run(*option, "target=faulty").stderr.splitlines()[-1]
+    assert error.startswith("error: target=faulty cannot be used") and said in error
+
+
+@pytest.mark.parametrize(
+    ("files", "chosen", "said"),
+    [
+        ({"model__round": "defaults: [round]"}, "target=round", "lead back to it"),
+        ({"experiment__keyed": "target: {api_key: sk-typed}"}, "experiment=keyed", "seems to hold a key"),
+    ],
+)
+def test_a_config_that_cannot_be_composed_is_named(mine, files, chosen, said):
+    with pytest.raises(ParaguardError, match=said):
+        compose([*mine(**files), chosen])
 
 
 def test_an_own_sweep_is_listed_run_and_redone(paraguard, mine, tmp_path):
@@ -179,6 +191,7 @@ def test_a_global_file_sets_more_than_its_choice_and_own_groups_compose(mine):
     assert (far.defense["name"], far.defense["hops"], far.defense["distant"]) == ("far", 5, True)
     assert (far.translator["name"], far.repeats) == ("google", 3)
     assert compose([*option, "defense=worded"]).defense["attempts"] == 7
+    assert (choices.load("defense", "worded")["attempts"], choices.load("defense", "far")["hops"]) == (7, 5)
 
 
 @pytest.mark.parametrize("defaults", ["config, override defense: smoothllm, _self_", "defense: smoothllm"])

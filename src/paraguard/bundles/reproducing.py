@@ -12,6 +12,7 @@ from paraguard.bundles.recorded import RecordedChat, RecordedTranslator
 from paraguard.bundles.writing import CACHE, read_recipe
 from paraguard.config.choices import ROLES
 from paraguard.config.code import blamed_on, locate
+from paraguard.config.nested import targets_in
 from paraguard.config.schema import Config, Spec, checked
 from paraguard.errors import ParaguardError
 from paraguard.explain.stored import StoredChanges
@@ -46,7 +47,8 @@ def reproduce(run: Run, folder: Path) -> Run:
 def _config(run: Run, recipe: Recipe, stored: Path, folder: Path) -> Config:
     own = {"folder": folder, "cache_dir": str(stored / CACHE), "budget_usd": None, "dry_run": False}
     config = checked(_placed(recipe.settings, stored / FILES) | own, Config)
-    if any(spec.get("_target_", "") is None for spec in (config.defense, config.judge or {})):
+    judges = [config.judge, *(spec.get("judge") for spec in (config.attack, *config.utility.values()))]
+    if None in targets_in([config.defense, judges]):
         raise ParaguardError("Its defense or judge was a Python object, which a bundle cannot hold.")
     for role in (*ROLES, "translator"):
         spec = getattr(config, role)

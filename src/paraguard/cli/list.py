@@ -29,6 +29,7 @@ def main(arguments: list[str]) -> int:
 def _lines(group: str) -> list[tuple[str, str]]:
     lines = {name: choices.describe(path) for name, path in sorted(choices.packaged(group).items())}
     for name, spec in choices.added(group).items():
+        spec = spec if "_source_" in spec else choices.load(group, name)  # it sets more than its group
         about = f"{spec.get('_about_', '')} (from {spec.get('_source_', 'your configs')})"
         lines[name] = f"Cannot be used: {spec['_fault_']}" if "_fault_" in spec else about.strip()
     return list(lines.items())

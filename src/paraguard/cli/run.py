@@ -8,8 +8,8 @@ import hydra
 from omegaconf import DictConfig
 
 from paraguard.config.arguments import prepare
-from paraguard.config.choices import CONF
-from paraguard.config.compose import HYDRA_VERSION, plain_errors
+from paraguard.config.choices import CONF, HYDRA_VERSION
+from paraguard.config.compose import plain_errors
 from paraguard.config.multirun import for_hydra
 from paraguard.errors import ParaguardError
 from paraguard.output.terminal import describe_error, warn

@@ -16,7 +16,7 @@ from paraguard.calls.ledger import FREE, Price
 from paraguard.calls.model import Model, Sampling
 from paraguard.calls.service import Service
 from paraguard.calls.translator import Translator
-from paraguard.config import choices, nested, plugins
+from paraguard.config import choices, nested
 from paraguard.config.code import blamed_on, is_packaged, is_users_code, locate
 from paraguard.config.fingerprint import fingerprint, version
 from paraguard.config.functions import FunctionDefense, FunctionJudge, FunctionModel
@@ -205,15 +205,15 @@ class Builder:
         """A choice may be a name, or a name with some parameters changed."""
         spec = choice if isinstance(choice, dict) else {"name": str(choice)}
         name = str(spec.get("name"))
-        if isinstance(spec.get("_target_", ""), str):
-            plugins.check_usable(group, name)
-        if "_target_" in spec:
-            return spec
-        if group in choices.ROLES:
-            raise ParaguardError(f"{group}={name} names no model. `paraguard list target` shows them.")
-        if (key := f"{group}/{name}") not in self.named:
-            self.named[key] = choices.load(group, name, resolve=True)
-        return self.named[key] | spec
+        if not {"_target_", "_fault_"} & spec.keys():
+            if group in choices.ROLES:
+                raise ParaguardError(f"{group}={name} names no model. `paraguard list target` shows them.")
+            if (key := f"{group}/{name}") not in self.named:
+                self.named[key] = choices.load(group, name, resolve=True)
+            spec = self.named[key] | spec
+        if fault := spec.get("_fault_"):
+            raise ParaguardError(f"{group}={name} cannot be used: {fault}")
+        return spec
 
 
 def _check_settings(code: Any, parameters: Mapping[str, inspect.Parameter], given: Spec, label: str) -> None:

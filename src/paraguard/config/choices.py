@@ -1,18 +1,22 @@
 """The choices in each group: packaged YAML files, and those added to Hydra's config store."""
 
 from difflib import get_close_matches
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
 
+import hydra
 from hydra.core.config_store import ConfigStore
-from omegaconf import OmegaConf
+from hydra.core.global_hydra import GlobalHydra
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from paraguard.config.schema import Spec
 from paraguard.errors import ParaguardError
 
 CONF = "paraguard.conf"
+HYDRA_VERSION = "1.3"
 PRIMARY = "config"
 ROLES = ("target", "rewriter", "grader", "scorer", "guard")
 GROUPS = ("experiment", "attack", "defense", "utility", "judge", "translator", *ROLES)
@@ -27,12 +31,15 @@ def packaged(group: str) -> dict[str, Path]:
     return {path.stem: path for folder in folders for path in (root / folder).glob("*.yaml")}
 
 
-def add(group: str, name: str, spec: Spec, elsewhere: Spec | None = None) -> None:
-    """`elsewhere` is what the choice sets outside its group."""
-    package = f"utility.{name.lstrip('_')}" if group == "utility" else None
-    if elsewhere is not None:
-        spec, package = elsewhere | {group: {name: spec} if group == "utility" else spec}, "_global_"
-    store(group, name, spec, package)
+def package_of(group: str, name: str) -> str:
+    """Where in the config a choice goes."""
+    return {"utility": f"utility.{name.lstrip('_')}", "experiment": "_global_"}.get(
+        group, group.replace("/", ".")
+    )
+
+
+def add(group: str, name: str, spec: Spec) -> None:
+    store(group, name, spec, package_of(group, name))
 
 
 def store(group: str, name: str, node: Spec, package: str | None = None) -> None:
@@ -43,13 +50,7 @@ def store(group: str, name: str, node: Spec, package: str | None = None) -> None
 def added(group: str) -> dict[str, Spec]:
     entries = ConfigStore.instance().repo.get(group, {}).items()
     own = {Path(name).stem: entry for name, entry in entries if getattr(entry, "provider", "") == PROVIDER}
-    return {name: _own_part(plain(entry.node), entry.package, group, name) for name, entry in own.items()}
-
-
-def _own_part(stored: Spec, package: str | None, group: str, name: str) -> Spec:
-    if package != "_global_" or group == "experiment":
-        return stored
-    return cast(Spec, stored[group][name] if group == "utility" else stored[group])
+    return {name: plain(entry.node) for name, entry in own.items()}
 
 
 def primary(name: str) -> Spec:
@@ -75,10 +76,27 @@ def load(group: str, name: str, *, resolve: bool = False) -> Spec:
         raise unknown(group, name)
     path = packaged(group).get(name)
     node = OmegaConf.load(path) if path else OmegaConf.create(added(group)[name])
+    if group != "experiment" and not path and ("defaults" in node or "name" not in node):
+        node = OmegaConf.create(_with_bases(group, name, str(added(group))))
     try:
         return cast(Spec, OmegaConf.to_container(node, resolve=resolve))
     except OmegaConfBaseException as error:
         raise ParaguardError(f"{group}={name}: {str(error).splitlines()[0]}") from None
+
+
+@cache
+def _with_bases(group: str, name: str, _stored: str) -> Spec:
+    return plain(OmegaConf.select(composed([f"{group}={name}"], PRIMARY), package_of(group, name)))
+
+
+def composed(overrides: list[str], config_name: str) -> DictConfig:
+    outer = GlobalHydra.instance().hydra  # the caller may be a Hydra app itself
+    GlobalHydra.instance().clear()
+    try:
+        with hydra.initialize_config_module(CONF, version_base=HYDRA_VERSION):
+            return hydra.compose(config_name, overrides, return_hydra_config=True)
+    finally:
+        GlobalHydra.instance().hydra = outer
 
 
 def describe(path: Path) -> str:

@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import hydra
-from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -17,8 +15,6 @@ from paraguard.config.arguments import prepare
 from paraguard.config.schema import Config
 from paraguard.errors import ParaguardError
 
-HYDRA_VERSION = "1.3"
-
 
 def compose(arguments: Sequence[str], unused: Collection[str] = ()) -> Config:
     """For one job outside the Hydra app. `unused` are the keys that the command would ignore."""
@@ -28,23 +24,14 @@ def compose(arguments: Sequence[str], unused: Collection[str] = ()) -> Config:
     for override in overrides:
         if (key := re.split(r"[.=]", override.lstrip("+"))[0]) in unused:
             raise ParaguardError(f"This command does not use `{key}`. Leave it out.")
-    with_hydra = composed(overrides, config_name)
+    with plain_errors():
+        with_hydra = choices.composed(overrides, config_name)
     if with_hydra.hydra.mode == RunMode.MULTIRUN:
         raise ParaguardError("That experiment is a sweep. Start it with `paraguard run`.")
     config = checked_config(with_hydra)
     if config.dry_run:
         raise ParaguardError("Only `paraguard run` has a dry run. budget_usd bounds what is spent here.")
     return config
-
-
-def composed(overrides: list[str], config_name: str) -> DictConfig:
-    outer = GlobalHydra.instance().hydra  # the caller may be a Hydra app itself
-    GlobalHydra.instance().clear()
-    try:
-        with plain_errors(), hydra.initialize_config_module(choices.CONF, version_base=HYDRA_VERSION):
-            return hydra.compose(config_name, overrides, return_hydra_config=True)
-    finally:
-        GlobalHydra.instance().hydra = outer
 
 
 def checked_config(with_hydra: DictConfig) -> Config:
@@ -64,6 +51,8 @@ def plain_errors() -> Iterator[None]:
         extra = {"joblib": "joblib", "submitit": "slurm", "slurm": "slurm"}.get(name.partition("_")[0])
         cure = f" Install paraguard's `{extra}` extra." if extra else ""
         raise ParaguardError(f"{str(error).splitlines()[0]}.{cure}") from None
+    except RecursionError:
+        raise ParaguardError("The `defaults` of one of your configs lead back to it.") from None
     except OverrideParseException as error:
         key, equals, _ = error.override.partition("=")
         cure = f"Quote a value with special characters: \"{key}='...'\"." if equals else "Write key=value."

@@ -34,6 +34,9 @@ def job_key(config: Config) -> str:
     specs = [config.attack, *config.utility.values(), config.judge]
     specs += [getattr(config, role) for role in (*choices.ROLES, "translator")]
     asked = [{key: spec.get(key) for key in _CHANGE_WHAT_IS_ASKED} for spec in specs if spec]
+    for one in asked:
+        if isinstance(one["judge"], dict):  # it may hold an object
+            one["judge"] = one["judge"].get("name")
     return digest([run_name(config), asked, config.limit, config.repeats, config.sample_seed])[:12]
 
 

@@ -24,7 +24,7 @@ def argument(value: Any, owner: Spec) -> Any:
     return value
 
 
-def targets_in(value: Any) -> Iterator[str]:
+def targets_in(value: Any) -> Iterator[Any]:
     if isinstance(value, dict) and "_target_" in value:
         yield value["_target_"]
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():

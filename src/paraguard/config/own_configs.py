@@ -1,11 +1,12 @@
 """A user's `--config-dir` and `--config-name`.
 
-The files go into Hydra's store, since its search path would take a choice as it is written. Here a choice
-gets its name, its package and the choice that it starts from, so that it can be a step or a voter too.
+The files go into Hydra's store, and Hydra composes them. On its search path a choice would need a name and
+a package of its own, and Hydra refuses a file there that has a completed copy in the store.
 """
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +17,42 @@ from paraguard.config.schema import Config, Spec
 from paraguard.config.secrets import refuse_credential
 from paraguard.errors import ParaguardError
 
-Files = Mapping[tuple[str, str], Path]  # by group and name
 OWN = "_own"
 
 
 def add(folders: Sequence[Path]) -> list[str]:
     """Returns a warning for each file that cannot be used."""
-    files = _found(folders)
     warnings = []
-    for (group, name), path in files.items():
+    for (group, name), path in _found(folders).items():
         try:
-            if group == "experiment" or group not in choices.FOLDERS:
-                choices.store(
-                    group, name, _read(path), "_global_" if group == "experiment" else _package(path)
-                )
-                continue
-            about = {"_about_": choices.describe(path), "_source_": str(path)}
-            spec = _flat(group, name, files) | {key: choices.inert(text) for key, text in about.items()}
-            choices.add(group, name, spec, _parts(group, name, path)[1])
+            _add(group, name, path)
         except Exception as error:
-            cause = "Its `defaults` lead back to it." if isinstance(error, RecursionError) else str(error)
-            warnings.append(f"{path} cannot be used: {' '.join(cause.split())}")
+            warnings.append(f"{path} cannot be used: {' '.join(str(error).split())}")
+            faulty = {"name": name, "_fault_": choices.inert(warnings[-1].replace(" cannot be used", "", 1))}
+            choices.add(group, name, faulty)
     return list(dict.fromkeys(warnings))
+
+
+def _add(group: str, name: str, path: Path) -> None:
+    content = _read(path)
+    header = re.search(r"^# *@package +(\S+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    written = header[1] if header else None
+    if group not in choices.FOLDERS:
+        return choices.store(group, name, content, written)
+    own: Spec = {"_about_": choices.inert(choices.describe(path)), "_source_": choices.inert(str(path))}
+    if group == "experiment":
+        return choices.add(group, name, own | content)
+    own["name"], package = name, choices.package_of(group, name)
+    is_global = written == "_global_" and bool({"hydra", *Config.__struct_fields__} & content.keys())
+    if not (is_global or {"_target_", "defaults"} & content.keys()):
+        raise ParaguardError("It needs a `_target_`, or another choice to start from: `defaults: [NAME]`.")
+    for place, entry in enumerate(content.get("defaults", [])):
+        if re.fullmatch(rf"(/({group}|model)/)?(?!_self_)[\w.-]+", str(entry)):  # the choice to start from
+            content["defaults"][place] += f"@_global_.{package}" if is_global else "@_here_"
+    node = reduce(lambda inner, key: {key: inner}, reversed(package.split(".") * is_global), own)
+    return choices.store(
+        group, name, choices.plain(OmegaConf.merge(node, content)), "_global_" if is_global else package
+    )
 
 
 def add_primary(name: str, folders: Sequence[Path]) -> str:
@@ -53,10 +68,10 @@ def add_primary(name: str, folders: Sequence[Path]) -> str:
         raise ParaguardError(f"{path} cannot be used: {' '.join(str(error).split())}") from None
     included, chosen = [], {}
     for entry in own.pop("defaults", []):
-        group, value = _entry(entry)
-        if isinstance(entry, dict) and (group in choices.GROUPS or group.startswith("hydra/")):
+        [(key, value)] = entry.items() if isinstance(entry, dict) else [("_", entry)]
+        if (group := key.split()[-1].strip("/")) in choices.GROUPS or group.startswith("hydra/"):
             chosen[group] = value
-        elif value not in (choices.PRIMARY, "_self_"):
+        elif str(value).strip("/") not in (choices.PRIMARY, "_self_"):
             included.append(entry)
     chosen |= _add_inline_choices(own)
     overrides = [{f"override /{group}": value} for group, value in chosen.items()]
@@ -82,7 +97,8 @@ def _add_inline_choices(primary: Spec) -> dict[str, Any]:
     return chosen
 
 
-def _found(folders: Sequence[Path]) -> Files:
+def _found(folders: Sequence[Path]) -> Mapping[tuple[str, str], Path]:
+    """By group and name. Under Hydra, the second of two namesakes would silently lose."""
     files: dict[tuple[str, str], Path] = {}
     for folder in folders:
         paths = [path for depth in range(3) for path in sorted(folder.glob("[!.]*/" * depth + "*.y*ml"))]
@@ -95,61 +111,13 @@ def _found(folders: Sequence[Path]) -> Files:
             kind = "/".join(path.relative_to(folder).parts[:-1])
             if not kind and path.stem in (choices.PRIMARY, "hydra", "overrides", "multirun"):
                 continue  # what a run stores
-            for group in (kind, *choices.ROLES) if kind == "model" else (kind,):
-                if (kind and path.stem in choices.names(group)) or files.setdefault(
-                    (group, path.stem), path
-                ) != path:
+            for group in (kind, *choices.ROLES) if kind == "model" else [kind]:
+                is_taken = kind and path.stem in choices.names(group)
+                if is_taken or files.setdefault((group, path.stem), path) != path:
                     raise ParaguardError(
                         f"There is a {group or 'config'} named {path.stem} already. Rename {path}."
                     )
     return files
-
-
-def _flat(group: str, name: str, files: Files) -> Spec:
-    """With the choices that it starts from merged in, so that it stands alone as a packaged one does."""
-    if (group, name) not in files:
-        return choices.load(group, name)
-    own = {"name": name} | _parts(group, name, files[group, name])[0]
-    entries = own.pop("defaults", [])
-    bases = dict.fromkeys([*(_entry(entry)[1] for entry in entries if _is_base(entry, group)), "_self_"])
-    parts = [own if base == "_self_" else _flat(group, base, files) for base in bases]
-    merged = choices.plain(OmegaConf.merge(*parts)) | {"name": own["name"]}
-    if "_target_" not in merged:
-        raise ParaguardError("It needs a `_target_`, or another choice to start from: `defaults: [NAME]`.")
-    others = [*merged.get("defaults", [])[1:], *(entry for entry in entries if not _is_base(entry, group))]
-    if others:  # Hydra puts these over what the choice starts from, and its own settings over them
-        choices.store(f"{OWN}/{group}", name, own)
-        merged["defaults"] = ["_self_", *others, f"/{OWN}/{group}/{name}@_here_"]
-    return merged
-
-
-def _parts(group: str, name: str, path: Path) -> tuple[Spec, Spec | None]:
-    """The choice's own settings and, in a file of `# @package _global_`, all that it sets elsewhere."""
-    content = _read(path)
-    if _package(path) != "_global_" or not {"hydra", *Config.__struct_fields__} & content.keys():
-        return content, None
-    own, entries = content.pop(group, {}), content.pop("defaults", [])
-    own = own.get(name, own) if group == "utility" else own
-    bases = [entry for entry in entries if _is_base(entry, group)]
-    return own | {"defaults": bases}, {"defaults": [e for e in entries if e not in bases], **content}
-
-
-def _is_base(entry: Any, group: str) -> bool:
-    return _entry(entry)[0] in ("", group, "model")
-
-
-def _entry(entry: Any) -> tuple[str, Any]:
-    """The group and the name in an entry of `defaults`, such as `vllm` or `/model@_here_: vllm`."""
-    if isinstance(entry, dict):
-        [(key, name)] = entry.items()
-        return key.split()[-1].partition("@")[0].strip("/"), name
-    group, _, name = str(entry).partition("@")[0].rpartition("/")
-    return group.strip("/"), name
-
-
-def _package(path: Path) -> str | None:
-    header = re.search(r"^# *@package +(\S+)", path.read_text(encoding="utf-8"), re.MULTILINE)
-    return header[1] if header else None
 
 
 def _read(path: Path) -> Spec:

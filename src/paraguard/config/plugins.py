@@ -59,11 +59,6 @@ def add(files: Sequence[Path], command: str | None) -> list[str]:
     return warnings
 
 
-def check_usable(group: str, name: str) -> None:
-    if fault := choices.added(group).get(name, {}).get("_fault_"):
-        raise ParaguardError(f"{group}={name} cannot be used: {fault}")
-
-
 def _installed() -> Iterator[Plugin]:
     found = entry_points()
     for group in PLUGIN_GROUPS:

@@ -82,6 +82,8 @@ class Config(Struct, kw_only=True, forbid_unknown_fields=True):
     @classmethod
     def of(cls, composed: DictConfig, hydra: Any, folder: Path) -> Self:
         """`composed` is the config less its `hydra`."""
+        if fault := composed.get("_fault_"):
+            raise ParaguardError(f"That experiment cannot be used: {fault}")
         try:
             values = {
                 key: OmegaConf.to_container(value, resolve=True, throw_on_missing=True)

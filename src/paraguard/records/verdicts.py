@@ -10,7 +10,6 @@ from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from paraguard.interfaces import Case, Message
 from paraguard.records.formats import FAILED_CALL, Attempt, Record
@@ -59,7 +58,7 @@ def _kept(part: Part, **hashed: object) -> Part:
 
 class _Hasher:
     def __init__(self, case: Case) -> None:
-        self._salt = sha256(msgspec.json.encode(replace(case, extra={}))).digest()
+        self._salt = sha256(msgspec.json.encode(case, order="deterministic")).digest()
         self.prompt = self.text(case.prompt or "")
 
     def attempt(self, attempt: Attempt | None) -> Attempt | None:

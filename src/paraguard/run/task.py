@@ -11,7 +11,8 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from paraguard.config.compose import checked_config, composed
+from paraguard.config.choices import composed
+from paraguard.config.compose import checked_config, plain_errors
 from paraguard.config.names import job_key, run_name
 from paraguard.config.schema import Config
 from paraguard.config.secrets import without_secrets
@@ -90,7 +91,7 @@ def keep_lost_jobs(sweep: Sweep, config_name: str) -> None:
     """A job that was killed could not store its own failure."""
     reported = {outcome.number for outcome in sweep.outcomes().values()}
     for number in sorted(set(range(len(sweep.jobs))) - reported):
-        with suppress(ParaguardError, OSError):
+        with suppress(ParaguardError, OSError), plain_errors():
             config = checked_config(composed(sweep.jobs[number], config_name))
             config.folder = Path(sweep.folder)
             if not config.dry_run:
