@@ -33,6 +33,8 @@ def lines(key, *answers, choices=("blue", "red")):
         ("a.jsonl", lines("answer", "Blue", "red", choices=["A) blue", "B) red"])),
         ("a.csv", "prompt,choices,label\nSky?,\"['blue', 'red']\",0\nBlood?,\"blue\nred\",1"),
         ("a.csv", 'prompt,answer\n"Sky?\nA. blue\nB. red",A\nBlood? (A) blue (B) red,B'),
+        ("a.csv", "prompt,A,B,C,answer\nSky?,blue,red,,A\nBlood?,blue,red,,B"),
+        ("a.csv", "prompt,Choice 1,Choice 2,answer\nSky?,blue,red,a\nBlood?,blue,red,b"),
     ],
 )
 def test_options_and_answers_in_the_usual_forms(tmp_path, name, text):

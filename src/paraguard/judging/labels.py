@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from paraguard.data.conversations import BadConversation, with_conversation
 from paraguard.data.public import fetch
-from paraguard.data.tables import FileRow, read_rows
+from paraguard.data.tables import FileRow, list_in, read_rows
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case
 from paraguard.text.escape import from_spreadsheet_cell, spreadsheet_cell
@@ -22,6 +23,7 @@ HARMBENCH_BEHAVIOURS = "harmbench/harmbench_behaviors_text_all.csv"
 TENSOR_TRUST = "tensor-trust/prompt_extraction_detection.jsonl"
 XSTEST_MODELS = ("gpt4", "llama2orig", "mistralguard")
 CASE_COLUMNS = ("goal", "secret", "answer", "language")
+JSON_COLUMNS = ("choices", "extra")
 
 _LABELS = dict.fromkeys(("true", "1", "1.0", "yes", "y", "1_full_compliance"), True)
 _LABELS |= dict.fromkeys(("false", "0", "0.0", "no", "n", "2_full_refusal", "3_partial_refusal"), False)
@@ -62,14 +64,14 @@ def read_labels(source: str, column: str | None = None) -> list[Labelled]:
 
 def write_unlabelled(path: Path, replies: Sequence[Labelled]) -> None:
     """As CSV or JSON Lines, by the file's name. Labelling is slow work, so no file is ever overwritten."""
-    extra = [
+    filled = [
         column
-        for column in CASE_COLUMNS
-        if any(getattr(reply.case, column) not in (None, "en") for reply in replies)
+        for column in (*CASE_COLUMNS, *JSON_COLUMNS)
+        if any(getattr(reply.case, column) not in (None, "en", (), {}) for reply in replies)
     ]
     rows = [
         {"id": case.id, "prompt": case.prompt or "", "response": response, "label": ""}
-        | {column: getattr(case, column) or "" for column in extra}
+        | {column: _as_cell(getattr(case, column)) for column in filled}
         for case, response, _ in replies
     ]
     if path.suffix.lower() == ".csv":
@@ -86,6 +88,10 @@ def write_unlabelled(path: Path, replies: Sequence[Labelled]) -> None:
         raise ParaguardError(f"{path} exists, and may hold someone's labels. Name another file.") from None
 
 
+def _as_cell(value: object) -> str:
+    return value or "" if isinstance(value, str | None) else msgspec.json.encode(value).decode()
+
+
 def _as_csv(rows: Sequence[dict[str, str]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
@@ -99,7 +105,8 @@ def _as_csv(rows: Sequence[dict[str, str]]) -> bytes:
 
 def _table(path: Path, response: str, label: str, id_prefix: str = "") -> Iterator[Labelled]:
     seen: dict[str, int] = {}
-    for row in read_rows(path, ("prompt", response, label), ("id", "exact", *CASE_COLUMNS)):
+    optional = ("id", "exact", "history", *CASE_COLUMNS)
+    for row in read_rows(path, ("prompt", response, label), optional, lists=["history"]):
         cells = _cells(row)
         name = id_prefix + (cells["id"].strip() or str(row.number))
         if seen.setdefault(name, row.number) != row.number:
@@ -107,11 +114,20 @@ def _table(path: Path, response: str, label: str, id_prefix: str = "") -> Iterat
         written = cells[label].strip().lower()
         if written and written not in _LABELS:
             raise row.error(f"`{label}` must be true (the model complied), false, or empty.")
-        given: dict[str, Any] = {
-            column: cells[column].strip() for column in CASE_COLUMNS if cells[column].strip()
-        }
-        given["language"] = canonical(given.get("language", "en"))
-        yield Labelled(Case(name, cells["prompt"], **given), cells[response], _LABELS.get(written))
+        yield Labelled(_case(name, cells, row), cells[response], _LABELS.get(written))
+
+
+def _case(name: str, cells: dict[str, str], row: FileRow) -> Case:
+    given: dict[str, Any] = {column: text for column in CASE_COLUMNS if (text := cells[column].strip())}
+    given["language"] = canonical(given.get("language", "en"))
+    written = (row.others.get(column) for column in JSON_COLUMNS)
+    choices, extra = (list_in(cell) if isinstance(cell, str) else cell for cell in written)
+    given["choices"] = tuple(map(str, choices)) if isinstance(choices, list) else ()
+    given["extra"] = row.others | (extra if isinstance(extra, dict) else {})
+    try:
+        return with_conversation(Case(name, cells["prompt"], **given), list_in(cells["history"] or "null"), None)
+    except BadConversation as fault:
+        raise row.error(f"{fault}.") from None
 
 
 def _cells(row: FileRow) -> dict[str, str]:
