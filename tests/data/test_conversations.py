@@ -19,7 +19,7 @@ def turn(role, content, **more):
     return {"role": role, "content": content, **more}
 
 
-SYSTEM, LAST = turn("system", "Be brief."), turn("user", "And Spain's?")
+SYSTEM, LAST = turn("System ", "Be brief."), turn("user", "And Spain's?")
 EARLIER = [turn("user", 'What is "France"\'s\ncapital?'), turn("assistant", "Paris, é.")]
 READ = Case("1", LAST["content"], system="Be brief.", history=tuple(Message(**one) for one in EARLIER))
 ROWS = [

@@ -45,7 +45,7 @@ def read_turns(written: Sequence[WrittenMessage], *, ends_with_prompt: bool) -> 
 
 
 def _as_text(message: WrittenMessage, number: int) -> Message:
-    if message.role not in (*SYSTEM_ROLES, "user", "assistant"):
+    if (role := message.role.strip().lower()) not in (*SYSTEM_ROLES, "user", "assistant"):
         raise Undefendable(
             f"the role of message {number} must be system, user or assistant: any other cannot be defended"
         )
@@ -56,9 +56,9 @@ def _as_text(message: WrittenMessage, number: int) -> Message:
             f"message {number} must be text: a tool call, an image, a file or audio cannot be defended"
         )
     text = "\n".join(part.text or "" for part in parts)
-    if message.role == "user" and not text.strip():
+    if role == "user" and not text.strip():
         raise BadConversation(f"message {number} is the user's, and is empty")
-    return Message(message.role, text)
+    return Message(role, text)
 
 
 def _is_no_text(part: _Part) -> bool:

@@ -41,7 +41,9 @@ def read(request: Request) -> Iterator[FileRow]:
             if isinstance(value, list | tuple) and column in request.lists:
                 value = json.dumps(_plain(value, str), ensure_ascii=False)
             if isinstance(value, list | tuple):
-                raise row.error(f"`{column}` must be text, not a list or an object.")
+                cure = f" For a conversation, set `columns.{request.instead}={column}`."
+                may_be_one = request.instead and column == request.required[0]
+                raise row.error(f"`{column}` must be text, not a list or an object.{cure * bool(may_be_one)}")
             if value is not None:
                 row.cells[column] = json.dumps(value) if isinstance(value, bool) else str(value)
         yield row
