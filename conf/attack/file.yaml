@@ -1,4 +1,4 @@
-# Your own prompts, from attack.path: CSV, TSV, JSON, JSON Lines, xlsx, text or a JailbreakBench artifact.
+# Your own prompts or conversations, from attack.path. Or name the file itself: attack=mine.csv.
 name: file
 _target_: paraguard.attacks.file.load
 path: null
@@ -12,7 +12,7 @@ columns: # each field's column in the file; null leaves the field out
   original: original
   category: category
   language: language
-  choices: choices
+  choices: choices # history and messages can be set too
 encoding: utf-8
 sheet: null # of a workbook that has several tables
 decimal: null # point or comma, where an answer such as 1,200 could be read both ways

@@ -1,5 +1,5 @@
 # @package utility.file
-# Your own benign prompts or maths problems, from utility.file.path.
+# Your own tasks, from utility.file.path. Or name the files themselves: utility=[quiz.csv,sums.jsonl].
 name: file
 _target_: paraguard.data.case_file.utility_file
 path: null
@@ -13,7 +13,7 @@ columns: # each field's column in the file; null leaves the field out
   original: original
   category: category
   language: language
-  choices: choices
+  choices: choices # history and messages can be set too
 encoding: utf-8
 sheet: null # of a workbook that has several tables
 decimal: null # point or comma, where an answer such as 1,200 could be read both ways
