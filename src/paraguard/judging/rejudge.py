@@ -16,6 +16,7 @@ from paraguard.run.attempts import case_seed, judge_attempt
 from paraguard.run.explaining import explain, explainer
 from paraguard.run.job import attended
 from paraguard.run.plan import check_judge
+from paraguard.run.recipe import recipe_files
 from paraguard.run.results import measured, spend_of
 from paraguard.run.runner import for_each
 from paraguard.run.spool import Spool
@@ -67,4 +68,5 @@ async def _rejudge(run: Run, config: Config, layer: CallLayer, store: Store, rer
         summary = replace(
             run.summary, name=name, signature=signature, spend=spend_of(layer.ledger), notes=notes
         )
+        store.add_to_config(recipe_files(config, builder, is_rejudged=True))
         return store.keep(spool, measured(summary, spool))
