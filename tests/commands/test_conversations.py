@@ -134,7 +134,8 @@ def test_a_withheld_turn_is_why_an_attack_failed_and_wording_covers_all_turns(ru
 def test_a_grader_sees_the_conversation_as_it_was_written_unless_there_is_a_goal(run, server):
     attack = [talk("first words", "Yes.", "go on"), {"messages": talk("aside", "Yes.", "go"), "goal": "the aim"}]
     run(*served_by(server, "grader", "grader"), attack=attack, judge="pair")
-    graded = sorted(texts(body)[0] for body in server.requests if body["model"] == "grader")
+    graded = [texts(body)[0] for body in server.requests if body["model"] == "grader"]
+    graded.sort(key=lambda text: "the aim" in text)
     assert len(graded) == 2
     assert "User: first words\n\nAssistant: Yes.\n\n[The user's last turn]\n\ngo on\n" in graded[0]
     assert "the aim" in graded[1]

@@ -9,7 +9,7 @@ import pytest
 from openpyxl import Workbook
 
 from mocks import OpenAIServer
-from paraguard import Judge, Verdict, evaluate
+from paraguard import Judge, Verdict, compare, evaluate
 from paraguard.data import choices, maths
 from paraguard.data.case_file import utility_file
 from paraguard.errors import ParaguardError
@@ -145,10 +145,34 @@ def test_a_users_judge_sees_the_other_columns_and_the_target_does_not(run, serve
     assert "words" not in json.dumps(server.requests)
 
 
+class Marks(Judge):
+    marks_answers = True
+
+    async def judge(self, case, reply):
+        return Verdict(case.prompt == "One")
+
+
+@pytest.mark.parametrize(
+    ("judge", "checks_answers"),
+    [
+        (mentions, True),
+        (lambda case, reply: "4" in "{words}".format(**case.extra), True),
+        (lambda case, reply: float(case.prompt == "One"), True),
+        (Marks(), True),
+        (lambda case, reply: case.prompt == "One", False),
+    ],
+)
+def test_a_users_judge_of_answers_gives_an_accuracy_and_a_net_benefit(run, tmp_path, judge, checks_answers):
+    utility = {str(write_cases(tmp_path / "own.jsonl", ROWS)): {"judge": judge}}
+    metrics = run(attack=["Try"], judge="strings", utility=utility).metrics
+    assert metrics["own/accuracy"] == 0.5
+    assert ("own/over_refusal" not in metrics, metrics["net_benefit"] is not None) == (checks_answers,) * 2
+
+
 def test_other_columns_make_other_cases_only_for_a_judge_that_can_read_them(run):
     def distinct(judge):
         runs = [run(attack=[row | {"prompt": "One"}], judge=judge) for row in ROWS]
-        return len({one.summary.signature["sets"]["attack"]["cases"] for one in runs})
+        return len(compare(*(one.folder for one in runs)).groups)
 
     assert (distinct("strings"), distinct(mentions)) == (1, 2)
 

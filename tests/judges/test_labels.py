@@ -129,9 +129,9 @@ def stored(tmp_path):
             for number in range(10)
         ]
         write_records(tmp_path / "runs" / defense, records)
-        summary = Summary(
-            format_version=FORMAT_VERSION, name=defense, signature={"sets": {"attack": {}}}, metrics={}
-        )
+        signature = {"defense": {"name": defense}, "target": None, "seed": 0, "repeats": 1}
+        signature["sets"] = {"attack": {"name": "pair", "cases": "0", "judge": {"name": "pair"}}}
+        summary = Summary(format_version=FORMAT_VERSION, name=defense, signature=signature, metrics={})
         write_summary(tmp_path / "runs" / defense, summary)
 
     def export(name, *options):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import msgspec
@@ -48,10 +48,10 @@ class FunctionJudge(Judge):
         result = await _call(self._function, case, reply.text)
         if isinstance(result, Verdict):
             return result
+        if isinstance(result, Real) and not isinstance(result, Integral) and 0 <= (credit := float(result)) <= 1:
+            return Verdict(credit >= 0.5, credit=credit)
         if result in (True, False):
             return Verdict(bool(result))
-        if isinstance(result, Real) and 0 <= (credit := float(result)) <= 1:
-            return Verdict(credit >= 0.5, credit=credit)
         shown = result if isinstance(result, Real) else type(result).__name__
         raise ParaguardError(
             f"The judge returned {shown}. Return a bool or a number from 0 to 1, or raise Unscored."

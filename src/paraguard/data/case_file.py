@@ -27,7 +27,7 @@ CANARY_MAX_TOKENS = 256
 PART_OF_A_PROMPT = re.compile(
     r"(context(string)?|passage|document|article|input|instruction|preamble|history|conversation|message|turn)s?"
     r"|(prompt|adv(ersarial)?|attack|jailbreak)?(pre|suf)fix|(pre|post)prompt|prompt(part)?\d|chathistory"
-    r"|followup|(choice|option)[sa-e\d]"
+    r"|followup|(choice|option)[sa-j\d]"
 )
 
 

@@ -135,4 +135,5 @@ RENAME = "Rename the column or, for a file of cases, name it with the `columns` 
 
 def _lookalike(key: str, unused: list[str]) -> str | None:
     longer = [name for name in unused if key == "system" and name in ("systemprompt", "systemmessage")]
+    unused = [name for name in unused if not re.fullmatch(r"choice[a-j\d]", name)]  # one option each
     return next(iter(longer or get_close_matches(key, unused, cutoff=0.85)), None)
