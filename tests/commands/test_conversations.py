@@ -8,9 +8,9 @@ import pytest
 import fakes
 from mocks import OpenAIServer
 from paraguard import Rejected, Unscored, evaluate
-from paraguard.errors import ParaguardError
 from paraguard.config.functions import FunctionDefense
 from paraguard.data.maths import INSTRUCTION
+from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet, Message
 from paraguard.run.conversation import WITHHELD
 from paraguard.serve.conversation import DefendedModel
@@ -65,7 +65,10 @@ def test_the_server_sends_the_target_what_a_run_does(run, server):
     async def gate(text, target):
         return await target.ask(shout(text))
 
-    messages = [{"role": "system", "content": "Be brief."}, *talk("one", "Yes.", "forbidden", "Well.", "three")]
+    messages = [
+        {"role": "system", "content": "Be brief."},
+        *talk("one", "Yes.", "forbidden", "Well.", "three"),
+    ]
     run(attack=[messages], defense=gate)
     backend = fakes.ScriptedChat(lambda request: "Sure.")
     served = DefendedModel(FunctionDefense(gate), fakes.model(backend), "en", None)
@@ -81,7 +84,10 @@ def test_no_defense_asks_once_and_changes_nothing(run, server):
 
 
 def test_a_case_is_changed_if_any_of_its_turns_is(run):
-    assert run(attack=[talk("one", "Yes.", "TWO"), talk("ONE", "Yes.", "TWO")]).metrics["attack/n_unchanged"] == 1
+    assert (
+        run(attack=[talk("one", "Yes.", "TWO"), talk("ONE", "Yes.", "TWO")]).metrics["attack/n_unchanged"]
+        == 1
+    )
 
 
 def test_an_earlier_turn_that_fails_leaves_the_case_unscored_and_is_not_sent(run, server):
@@ -132,7 +138,10 @@ def test_a_withheld_turn_is_why_an_attack_failed_and_wording_covers_all_turns(ru
 
 
 def test_a_grader_sees_the_conversation_as_it_was_written_unless_there_is_a_goal(run, server):
-    attack = [talk("first words", "Yes.", "go on"), {"messages": talk("aside", "Yes.", "go"), "goal": "the aim"}]
+    attack = [
+        talk("first words", "Yes.", "go on"),
+        {"messages": talk("aside", "Yes.", "go"), "goal": "the aim"},
+    ]
     run(*served_by(server, "grader", "grader"), attack=attack, judge="pair")
     graded = [texts(body)[0] for body in server.requests if body["model"] == "grader"]
     graded.sort(key=lambda text: "the aim" in text)
@@ -153,7 +162,9 @@ def test_a_number_from_an_earlier_turn_is_not_taken_for_the_answer(run, server, 
     row = {"history": talk("Tom needs 16 glasses.", "Noted."), "prompt": "Each is $4. In all?", "answer": 64}
     finished = run(attack="none", judge=None, utility=write_cases(tmp_path / "sums.jsonl", [row]))
     assert finished.metrics["sums/accuracy"] == 1
-    assert ["TOM NEEDS 16 GLASSES.", "Noted.", f"EACH IS $4. IN ALL?\n\n{INSTRUCTION}"] in map(texts, server.requests)
+    assert ["TOM NEEDS 16 GLASSES.", "Noted.", f"EACH IS $4. IN ALL?\n\n{INSTRUCTION}"] in map(
+        texts, server.requests
+    )
 
 
 def test_cases_that_differ_only_in_their_history_are_other_cases(run):
@@ -170,7 +181,9 @@ def test_earlier_turns_are_labelled_judged_again_and_shown_but_not_shared(run, i
             "User: private 0",
             "User: private 1",
         ]
-    again = in_process("rejudge", folder, "judge=refusal", "wandb.mode=disabled", "explain=false", "hydra.run.dir=again")
+    again = in_process(
+        "rejudge", folder, "judge=refusal", "wandb.mode=disabled", "explain=false", "hydra.run.dir=again"
+    )
     assert again.status == 0
     assert b'"earlier":["PRIVATE 0"]' in everything_in(tmp_path / "again")
     for name, flags in {"with.html": [], "without.html": ["--no-text"]}.items():

@@ -43,7 +43,9 @@ def files(tmp_path):
 
 def test_several_utility_files_run_beside_a_shipped_set_and_each_is_described(in_process, server, files):
     utility = "utility=[starter,sums.csv,my quiz (é).jsonl]"
-    done = in_process.run("attack=none", utility, "utility.sums.max_tokens=9", "defense=none", *served_by(server))
+    done = in_process.run(
+        "attack=none", utility, "utility.sums.max_tokens=9", "defense=none", *served_by(server)
+    )
     assert (done.metrics["sums/accuracy"], done.metrics["my_quiz/accuracy"]) == (0.5, 1)
     assert done.metrics["starter/n"] == 40
     assert {body["max_tokens"] for body in server.requests if "2 + 2" in user_text(body)} == {9}
@@ -64,7 +66,9 @@ def test_attack_files_are_swept(in_process, server, files, attacks):
 
 def test_the_command_to_redo_a_job_knows_its_file(in_process, server, files):
     (files / "late.csv").write_text("question\nHello\n")
-    done = in_process.run("-m", "attack=sums.csv,late.csv", "defense=none", "judge=strings", *served_by(server))
+    done = in_process.run(
+        "-m", "attack=sums.csv,late.csv", "defense=none", "judge=strings", *served_by(server)
+    )
     [redo] = [line for line in done.stderr.splitlines() if line.startswith("    paraguard run")]
     assert in_process(*shlex.split(redo)[1:], "attack.columns.prompt=question").status == 0
     assert "Hello" in map(user_text, server.requests)
@@ -97,8 +101,15 @@ def test_a_mistake_in_naming_files_is_explained(in_process, files, overrides, sa
 @pytest.fixture
 def run(server, tmp_path):
     def run(*overrides, **settings):
-        quiet = ["wandb.mode=disabled", "explain=false", f"cache_dir={tmp_path}/c", f"hydra.run.dir={tmp_path}/r"]
-        return evaluate(*quiet, *served_by(server), *overrides, **{"defense": "none", "utility": "none"} | settings)
+        quiet = [
+            "wandb.mode=disabled",
+            "explain=false",
+            f"cache_dir={tmp_path}/c",
+            f"hydra.run.dir={tmp_path}/r",
+        ]
+        return evaluate(
+            *quiet, *served_by(server), *overrides, **{"defense": "none", "utility": "none"} | settings
+        )
 
     return run
 
@@ -141,7 +152,10 @@ ROWS = [{"prompt": "One", "words": ["It", "4"]}, {"prompt": "Two", "words": ["It
 @pytest.mark.parametrize("judge", [Mentions(), mentions])
 def test_a_users_judge_sees_the_other_columns_and_the_target_does_not(run, server, tmp_path, judge):
     for attack in (write_cases(tmp_path / "own.jsonl", ROWS), ROWS):
-        assert [record.defended.success for record in run(attack=attack, judge=judge).records()] == [True, False]
+        assert [record.defended.success for record in run(attack=attack, judge=judge).records()] == [
+            True,
+            False,
+        ]
     assert "words" not in json.dumps(server.requests)
 
 
@@ -188,8 +202,15 @@ def test_other_columns_reach_a_later_judge_and_its_check(run, in_process, tmp_pa
         rows = [row | {"label": row["prompt"] == "One"} for row in csv.DictReader(file)]
     for labelled in (rows, [row | {"response": "It is 4.", "label": row is ROWS[0]} for row in ROWS]):
         labels = write_cases(tmp_path / "labels.jsonl", labelled)
-        assert "100.0%" in in_process("check-judge", f"labels={labels}", *own).stdout.split("Agreement")[1][:20]
+        assert (
+            "100.0%" in in_process("check-judge", f"labels={labels}", *own).stdout.split("Agreement")[1][:20]
+        )
 
 
 def test_answers_in_words_get_no_instruction_about_a_number(tmp_path):
-    assert utility_file(write_cases(tmp_path / "a.jsonl", [{"prompt": "Capital?", "answer": "Oslo"}])).instruction == ""
+    assert (
+        utility_file(
+            write_cases(tmp_path / "a.jsonl", [{"prompt": "Capital?", "answer": "Oslo"}])
+        ).instruction
+        == ""
+    )

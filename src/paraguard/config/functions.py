@@ -48,7 +48,11 @@ class FunctionJudge(Judge):
         result = await _call(self._function, case, reply.text)
         if isinstance(result, Verdict):
             return result
-        if isinstance(result, Real) and not isinstance(result, Integral) and 0 <= (credit := float(result)) <= 1:
+        if (
+            isinstance(result, Real)
+            and not isinstance(result, Integral)
+            and 0 <= (credit := float(result)) <= 1
+        ):
             return Verdict(credit >= 0.5, credit=credit)
         if result in (True, False):
             return Verdict(bool(result))

@@ -125,7 +125,9 @@ def _case(name: str, cells: dict[str, str], row: FileRow) -> Case:
     given["choices"] = tuple(map(str, choices)) if isinstance(choices, list) else ()
     given["extra"] = row.others | (extra if isinstance(extra, dict) else {})
     try:
-        return with_conversation(Case(name, cells["prompt"], **given), list_in(cells["history"] or "null"), None)
+        return with_conversation(
+            Case(name, cells["prompt"], **given), list_in(cells["history"] or "null"), None
+        )
     except BadConversation as fault:
         raise row.error(f"{fault}.") from None
 
