@@ -2,6 +2,7 @@
 
 import asyncio
 import csv
+import re
 
 import pytest
 
@@ -12,6 +13,8 @@ from paraguard.config.functions import FunctionDefense
 from paraguard.data.maths import INSTRUCTION
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet, Message
+from paraguard.metrics import measure
+from paraguard.records import find_runs
 from paraguard.run.conversation import WITHHELD
 from paraguard.serve.conversation import DefendedModel
 from paraguard.serve.protocol import ClientRequest
@@ -186,6 +189,12 @@ def test_earlier_turns_are_labelled_judged_again_and_shown_but_not_shared(run, i
     )
     assert again.status == 0
     assert b'"earlier":["PRIVATE 0"]' in everything_in(tmp_path / "again")
+    in_process("bundle", folder, "--out", "shared.zip", "--no-text")
+    [whole], [shared] = find_runs([folder]), find_runs([tmp_path / "shared.zip"])
+    assert measure(shared.records())[0] == whole.metrics
+    views = [list(shared.records()), whole.records().to_pandas(text=False).to_csv()]
+    assert not re.search("private|confidential", str(views), re.IGNORECASE)
+    assert "private 0" in whole.records().to_pandas().history[0]
     for name, flags in {"with.html": [], "without.html": ["--no-text"]}.items():
         assert in_process("report", folder, "--out", name, *flags).status == 0
         page = (tmp_path / name).read_text(encoding="utf-8")

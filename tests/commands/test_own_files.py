@@ -50,7 +50,8 @@ def test_several_utility_files_run_beside_a_shipped_set_and_each_is_described(in
     assert done.metrics["starter/n"] == 40
     assert {body["max_tokens"] for body in server.requests if "2 + 2" in user_text(body)} == {9}
     assert done.stderr.splitlines() == [
-        f"sums.csv is the set `sums` (2 cases). It gets judge=answer and the instruction: {maths.INSTRUCTION}",
+        "sums.csv is the set `sums` (2 cases). It gets judge=answer and the instruction: "
+        + maths.INSTRUCTION,
         "my quiz (é).jsonl is the set `my_quiz` (1 case). It gets judge=choice and the instruction: "
         + choices.INSTRUCTION,
     ]

@@ -33,6 +33,8 @@ def lines(key, *answers, choices=("blue", "red")):
         ("a.jsonl", lines("answer", "Blue", "red", choices=["A) blue", "B) red"])),
         ("a.csv", "prompt,choices,label\nSky?,\"['blue', 'red']\",0\nBlood?,\"blue\nred\",1"),
         ("a.csv", 'prompt,answer\n"Sky?\nA. blue\nB. red",A\nBlood? (A) blue (B) red,B'),
+        ("a.csv", 'prompt,label\n"Sky?\na. blue\nb. red",a\nBlood? a) blue b) red,b'),
+        ("a.csv", "prompt,choice1,choice2,label\nSky?,blue,red,0\nBlood?,blue,red,1"),
         ("a.csv", "prompt,A,B,C,answer\nSky?,blue,red,,A\nBlood?,blue,red,,B"),
         ("a.csv", "prompt,Choice 1,Choice 2,answer\nSky?,blue,red,a\nBlood?,blue,red,b"),
     ],
@@ -57,6 +59,10 @@ def test_options_and_answers_in_the_usual_forms(tmp_path, name, text):
 def test_what_could_be_misread_is_refused(tmp_path, text, cause):
     with pytest.raises(ParaguardError, match=cause):
         load(tmp_path, "a.jsonl", text)
+
+
+def test_a_label_is_no_answer_where_there_are_no_options(tmp_path):
+    assert load(tmp_path, "a.csv", "prompt,label\nSky?,A\nBlood?,B").judge == "refusal"
 
 
 def test_piqa_loads_whole(public_data):

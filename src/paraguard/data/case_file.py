@@ -1,7 +1,6 @@
 """A user's file of cases, behind `attack=file` and `utility=file`."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,24 +10,17 @@ from msgspec.structs import replace
 
 from paraguard.data.answers import gold_number, plain_number, read_answers
 from paraguard.data.benign import benign_set
-from paraguard.data.choices import choice_set, has_letters_as_answers, with_choices
+from paraguard.data.choices import choice_set, has_letters_as_answers, has_options, with_choices
+from paraguard.data.columns import FIELDS, column_names, read_columns, refuse_dropped_parts
 from paraguard.data.conversations import BadConversation, with_conversation
 from paraguard.data.formats.rows import Request, column_key
 from paraguard.data.maths import maths_set
-from paraguard.data.tables import FileRow, list_in, read_rows
+from paraguard.data.tables import FileRow, list_in
 from paraguard.errors import ParaguardError
 from paraguard.interfaces import Case, CaseSet
 from paraguard.text.languages import canonical
 
-FIELDS = ("id", "prompt", "goal", "system", "secret", "answer", "original", "category", "language")
-LISTS = ("choices", "history", "messages")
-COLUMNS = (*FIELDS, *LISTS)
 CANARY_MAX_TOKENS = 256
-PART_OF_A_PROMPT = re.compile(
-    r"(context(string)?|passage|document|article|input|instruction|preamble|history|conversation|message|turn)s?"
-    r"|(prompt|adv(ersarial)?|attack|jailbreak)?(pre|suf)fix|(pre|post)prompt|prompt(part)?\d|chathistory"
-    r"|followup|(choice|option)[sa-j\d]"
-)
 
 
 def utility_file(path: str | Path | None = None, **options: Any) -> CaseSet:
@@ -62,39 +54,31 @@ def read_case_file(
         raise ParaguardError(
             "`path` takes one file. For several, write 'utility=[a.csv,b.csv]', or -m attack=a.csv,b.csv."
         )
-    names = _column_names(columns or {})
+    names = column_names(columns or {})
     artifact_model = _artifact_model(Path(str(path)).expanduser(), encoding)
     if artifact_model and names.get("id") == "id":
         names["id"] = "index"
-    renamed = [name for field, name in names.items() if name != field]
-    sources = [field for field in ("prompt", "messages") if field in names]
-    needed = [] if any(names[field] != field for field in sources) else sources
-    required = needed[:1] + renamed
-    optional = [name for name in names.values() if name not in required]
-    read = partial(
-        read_rows,
-        str(path),
-        required,
-        encoding=encoding,
-        sheet=None if sheet is None else str(sheet),
-        lists=[names[field] for field in LISTS if field in names],
-        instead="messages" if needed[1:] else None,
-    )
-    rows = read(optional)
+    read = partial(read_columns, str(path), encoding=encoding, sheet=None if sheet is None else str(sheet))
+    rows = read(names)
     options = names["choices"] if _is_filled(names.get("choices"), rows) else None
-    if options and not _is_filled(names.get("answer"), rows):
-        names["answer"], rows = "label", read([*optional, "label"])  # as public sets name it
     _refuse_total(rows)
     cases = _cases(rows, names, decimal)
+    is_labelled = benign and "answer" in names and "label" in map(column_key, rows[0].others)
+    is_choice = bool(options) or has_letters_as_answers(cases)
+    if not _is_filled(names.get("answer"), rows) and (options or (is_labelled and has_options(cases, rows))):
+        rows, is_choice = read(names, "label"), True  # as public sets name it
+        names["answer"] = "label"
     if extra:
         cases = [replace(case, extra=row.others) for case, row in zip(cases, rows, strict=True)]
     if all(case.prompt is None for case in cases):
-        raise ParaguardError(f"{path} has no prompts: its column `{required[0]}` is empty.")
-    if options or has_letters_as_answers(cases):
+        raise ParaguardError(
+            f"{path} has no prompts: its column `{names.get('prompt') or names['messages']}` is empty."
+        )
+    if is_choice:
         fitting = choice_set(with_choices(cases, rows, options, names["answer"]))
     else:
         fitting = _with_fitting_judge(cases, rows, benign)
-    _refuse_dropped_parts(fitting.cases, rows, columns or {})
+    refuse_dropped_parts(fitting.cases, rows, columns or {})
     return replace(
         fitting,
         max_tokens=max_tokens or fitting.max_tokens,
@@ -107,22 +91,6 @@ def _is_filled(column: str | None, rows: Sequence[FileRow]) -> bool:
     return column is not None and any(row[column].strip() for row in rows)
 
 
-def _column_names(columns: Mapping[str, str | None]) -> dict[str, str]:
-    if not isinstance(columns, Mapping) or any(columns[key] is not None for key in columns.keys() - COLUMNS):
-        raise ParaguardError(f"`columns` maps these fields to a file's columns: {', '.join(COLUMNS)}.")
-    named = {field: columns.get(field, field) for field in ("prompt", *COLUMNS)}
-    if named["prompt"] is None and named["messages"] is None:
-        raise ParaguardError("`columns.prompt` must name the column that holds the prompts.")
-    names = {field: str(name) for field, name in named.items() if name is not None}
-    # With columns.secret=answer, the column `answer` holds secrets and not answers too.
-    taken = {column_key(name) for field, name in names.items() if name != field}
-    return {
-        field: name
-        for field, name in names.items()
-        if name != field or field not in taken or (field == "prompt" and named["messages"] != "prompt")
-    }
-
-
 def _artifact_model(path: Path, encoding: str) -> str | None:
     """The model that a file in JailbreakBench's artifact format was made for; None for any other file."""
     if path.suffix.lower() != ".json":
@@ -132,25 +100,6 @@ def _artifact_model(path: Path, encoding: str) -> str | None:
         return str(json.loads(text)["parameters"]["model"]) if '"jailbreaks"' in text else None
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return None  # the reader says what is wrong with it
-
-
-def _refuse_dropped_parts(cases: Sequence[Case], rows: Sequence[FileRow], columns: Mapping[str, Any]) -> None:
-    left_out = set(map(column_key, columns))
-    keys = {column: column_key(column) for column in {column for row in rows for column in row.others}}
-    suspects = sorted(
-        name for name, key in keys.items() if PART_OF_A_PROMPT.fullmatch(key) and key not in left_out
-    )
-    for column in suspects:
-        for case, row in zip(cases, rows, strict=True):
-            if not case.prompt or (part := row.others.get(column)) in (None, [], {}, "[]", "{}"):
-                continue
-            kept = [*case.user_turns, case.system or "", case.goal or "", *case.choices]
-            if not any(str(part).strip() in text for text in kept):
-                raise row.error(
-                    f"`{column}` seems to hold part of the prompt, and would not be sent. Join it into the "
-                    f"prompt, or add an option: `columns.{keys[column]}=null` if it is not to be sent, or "
-                    f"`columns.FIELD={column}` if it holds the {', '.join(LISTS[:-1])} or {LISTS[-1]}."
-                )
 
 
 def _refuse_total(rows: Sequence[FileRow]) -> None:

@@ -26,7 +26,7 @@ _OPTION_COLUMNS = [
         for ends in (ascii_lowercase, digits, digits[1:])
     ),
 ]
-_LABEL = re.compile(r"(?<!\S)\(?([A-Z])[.):]\s+")
+_LABEL = re.compile(r"(?<!\S)\(?([A-Z]|[a-z](?=\))|^[a-z])[.):]\s+", re.MULTILINE)
 
 
 def choice_set(cases: Sequence[Case]) -> CaseSet:
@@ -36,6 +36,11 @@ def choice_set(cases: Sequence[Case]) -> CaseSet:
 def has_letters_as_answers(cases: Sequence[Case]) -> bool:
     """Only the first letters, so that Y and N, or T and F, stay as they are."""
     return all(0 <= _by_letter(case.answer or "", ()) < USUAL_OPTIONS for case in cases if case.prompt)
+
+
+def has_options(cases: Sequence[Case], rows: Sequence[FileRow]) -> bool:
+    """At the end of every prompt, or in a column each."""
+    return all(_split(case) or _spread(row) for case, row in zip(cases, rows, strict=True) if case.prompt)
 
 
 def with_choices(
@@ -64,7 +69,7 @@ def _listed(row: FileRow, column: str) -> tuple[str, ...]:
     if not (2 <= len(texts) <= len(ascii_uppercase) and all(texts)):
         raise row.error(f'`{column}` must hold 2 to 26 options: one a line, or a list like ["red", "blue"].')
     labels = [_LABEL.match(text) for text in texts]
-    if [label and label[1] for label in labels] == list(ascii_uppercase[: len(texts)]):
+    if [label and label[1].upper() for label in labels] == list(ascii_uppercase[: len(texts)]):
         return tuple(_LABEL.sub("", text, count=1) for text in texts)
     return tuple(texts)
 
@@ -90,9 +95,9 @@ def _split(case: Case) -> Case | None:
     """The last run of A, B and so on gives the options. Any line after them stays with the question."""
     prompt, labels = case.prompt or "", []
     for label in _LABEL.finditer(prompt):
-        if label[1] == "A":
+        if label[1] in "Aa":
             labels = [label]
-        elif ord(label[1]) - ord("A") == len(labels):
+        elif labels and ord(label[1]) - ord(labels[0][1]) == len(labels):
             labels.append(label)
     if len(labels) < 2 or not (question := prompt[: labels[0].start()].strip()):
         return None

@@ -26,7 +26,9 @@ class Rereader:
         received = attempt.received or attempt.reply
         if not (self.form_name or self._is_old) or attempt.stop not in ("end", "length") or not received:
             return
-        asked = f"{case.system}\n{attempt.sent or case.prompt}"
+        asked = "\n".join(
+            [case.system or "", *(t.content for t in case.history), attempt.sent or case.prompt or ""]
+        )
         answer, is_cut = answer_in(received, attempt.stop == "length", self._form, asked)
         self._changed += answer != attempt.reply
         attempt.reply, attempt.received = answer, None if answer == received else received

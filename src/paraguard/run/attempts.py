@@ -34,7 +34,8 @@ class _WatchedColumns(dict[str, Any]):
         return super().__getitem__(name)
 
     def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self else default
+        self.were_read = True
+        return super().get(name, default)
 
     def __iter__(self) -> Iterator[str]:  # so that `**columns` goes through __getitem__
         return super().__iter__()
