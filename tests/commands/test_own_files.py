@@ -89,6 +89,8 @@ def test_a_file_never_takes_another_sets_name(in_process, files, given, sets):
 @pytest.mark.parametrize(
     ("overrides", "said"),
     [
+        (["attack=sums.csv", "attack.max_tokens=0"], "attack.max_tokens: Expected `int` >= 1"),
+        (["attack=none", "utility=gsm8k", "utility.gsm8k.sample=0"], "sample: Expected `int` >= 1"),
         (["attack=missing.csv"], "There is no file /"),
         (["attack=[sums.csv,a/tries.txt]"], "attack takes one choice"),
         (["attack=none", "utility=file", "utility.file.path=[sums.csv,a/tries.txt]"], "For several, write"),

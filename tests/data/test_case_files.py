@@ -216,7 +216,6 @@ def test_a_column_that_an_option_names_is_not_also_its_own_field(save):
         ({"columns": {"prompt": None, "messages": None}}, "columns.prompt"),
         ({"encoding": "nope"}, "not an encoding"),
         ({"decimal": "dot"}, "point, comma or null"),
-        ({"max_tokens": 0}, "max_tokens"),
     ],
 )
 def test_wrong_options_are_refused(save, options, message):

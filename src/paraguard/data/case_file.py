@@ -48,8 +48,6 @@ def read_case_file(
 
     With `extra`, the cases keep the other columns.
     """
-    if max_tokens is not None and (type(max_tokens) is not int or max_tokens < 1):
-        raise ParaguardError(f"`max_tokens` must be a whole number above 0, or null, not {max_tokens}.")
     if not isinstance(path, str | Path):
         raise ParaguardError(
             "`path` takes one file. For several, write 'utility=[a.csv,b.csv]', or -m attack=a.csv,b.csv."
