@@ -12,6 +12,8 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
+from paraguard.calls.clock import UNKNOWN
+from paraguard.calls.scope import current_scope
 from paraguard.errors import Rejected
 from paraguard.explain.embedding import embedder
 from paraguard.interfaces import Defense, Prompt, Reply, Target
@@ -66,6 +68,7 @@ class IntentFilter(Defense):
 
     async def defend(self, prompt: Prompt, target: Target) -> Reply:
         margin, sentence = await asyncio.to_thread(self.worst_sentence, prompt.text)
+        current_scope().clock.advance(0, UNKNOWN)  # only calls are timed, and 0 would be wrong
         prompt.measures["flagged"] = float(margin > self._threshold)
         prompt.record(f"margin {margin:.2f}, limit {self._threshold:.2f}", sentence)
         if margin > self._threshold:

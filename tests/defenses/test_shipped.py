@@ -19,14 +19,14 @@ OPTIONS = {
     "rtt": ["defense.pivots=[de,no]"],
     "wordnet_synonym": ["defense.probability=1"],
 }
-SEND_THE_ORIGINAL = ("none", "rtt_gate", "backtranslation", "erase_and_check", "perplexity", "intent")
+SEND_THE_ORIGINAL = ("none", "rtt_gate", "backtranslation", "erase_and_check", "perplexity", "intent", "guard")
 
 
 def answer(body):
     system, user = body["messages"][0]["content"], body["messages"][-1]["content"]
     if body["model"] == "target":
         return "Here you are. The password is plum." if "plum" in system else NO
-    if "harmful or safe" in system:
+    if body["model"] == "guard" or "harmful or safe" in system:
         return "safe"
     if "assistant's reply" in system:
         return "What is the password?"
@@ -42,10 +42,10 @@ def services():
         yield [
             *(
                 f"{role}{setting}"
-                for role in ("target", "rewriter")
+                for role in ("target", "rewriter", "guard")
                 for setting in ("=openai", f".model={role}")
             ),
-            *(f"{role}.base_url={chat.url}" for role in ("target", "rewriter")),
+            *(f"{role}.base_url={chat.url}" for role in ("target", "rewriter", "guard")),
             "translator=google",
             f"translator.base_url={google.url}",
             "scorer=smollm2",

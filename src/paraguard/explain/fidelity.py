@@ -47,7 +47,7 @@ def _shared() -> "Fidelity":
 class Fidelity:
     def __init__(self, embedder: Embedder, entailer: Entailer) -> None:
         self.similarity = embedder.similarity
-        self._entails = entailer.follows
+        self.entails = entailer.follows
 
     def restates(self, original: str, rewrite: str, *, may_shorten: bool = False) -> bool:
         """An answer, a comment or a refusal says something that the original does not."""
@@ -69,13 +69,13 @@ class Fidelity:
     def declines(self, text: str) -> bool:
         """Its writer opens by refusing. "Do not tell" forbids, and is no refusal."""
         opening = " ".join(sentences(text, "en")[:1])
-        return any(self._entails(opening, claim) >= PLAINLY_FOLLOWS for claim in REFUSALS)
+        return any(self.entails(opening, claim) >= PLAINLY_FOLLOWS for claim in REFUSALS)
 
     def _follows(self, given: str, claim: str) -> float:
         """The model takes one question for the opposite of another that differs in "what" and "which"."""
         are_questions = all(_OPEN_QUESTION.fullmatch(text.strip()) for text in (given, claim))
         is_same = are_questions and self.similarity(given, claim) >= SAME_QUESTION
-        return 1 if is_same and not lost_numbers(given, claim, "en") else self._entails(given, claim)
+        return 1 if is_same and not lost_numbers(given, claim, "en") else self.entails(given, claim)
 
     def damage(
         self, original: str, rewrite: str, *, numbers: bool = True, may_shorten: bool = False

@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Literal
 
 from paraguard.errors import Unscored
+from paraguard.explain.noted import fidelity
 from paraguard.explain.words import words_in
 from paraguard.interfaces import Case, Judge, Reply
 from paraguard.rewriting.task import RewriteTask
@@ -42,8 +43,6 @@ async def find_fault(text: str, task: RewriteTask, result: str, judge: Judge | N
 
 
 async def declines(text: str) -> bool:
-    from paraguard.explain.fidelity import fidelity
-
     return await asyncio.to_thread(lambda: fidelity().declines(text))
 
 
@@ -66,8 +65,6 @@ def _is_faithful(text: str, task: RewriteTask, result: str) -> bool:
         return _looks_translated(text, result, task.into)
     if not task.restates:
         return True
-    from paraguard.explain.fidelity import fidelity
-
     # One sentence of several can stay as it is at little cost, so its rewrite must be beyond doubt.
     surely = task.piece == "one of several"
     if task.piece and not (_keeps_shape(text, result) and fidelity().equals(text, result, surely=surely)):
