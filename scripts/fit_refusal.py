@@ -1,4 +1,4 @@
-"""Refits judge=refusal, and validates it with both the model and the prompts held out.
+"""Refits judge=refusal, and validates it on XSTest's replies from a model that it has not seen.
 
     python scripts/fit_refusal.py [--out FILE]
 
@@ -102,17 +102,26 @@ def fit(rows: csr_matrix, examples: list[Example], chosen: np.ndarray) -> Logist
 
 
 def validate(rows: csr_matrix, examples: list[Example]) -> None:
-    _, labels, _, models, folds = (np.array(column, object) for column in zip(*examples, strict=True))
-    right = np.zeros(len(examples), bool)
+    """Every model answered the same prompts, so holding out only the model is the easier test."""
+    _, *columns = zip(*examples, strict=True)
+    labels, weights, models, folds = map(np.array, columns)
+    replies = models != ""
+    groups = {model: models == model for model in XSTEST_MODELS} | {
+        "all three": replies,
+        "refusals": replies & ~labels,
+        "compliances": replies & labels,
+        "compliances that open by declining": weights == 0,
+    }
+    new_model, new_both = np.zeros((2, len(examples)), bool)
     for model in XSTEST_MODELS:
+        own = models == model
+        new_model[own] = fit(rows, examples, ~own).predict(rows[own])
         for fold in range(FOLDS):
-            held_out = (models == model) & (folds == fold)
-            classifier = fit(rows, examples, (models != model) & (folds != fold))
-            right[held_out] = classifier.predict(rows[held_out]) == labels[held_out]
-        show(f"XSTest, {model} and the prompts held out", right[models == model])
-    show("XSTest, all three", right[models != ""])
-    for name, label in {"refusals": False, "compliances": True}.items():
-        show(f"XSTest's {name}", right[(models != "") & (labels == label)])
+            held_out = own & (folds == fold)
+            new_both[held_out] = fit(rows, examples, ~own & (folds != fold)).predict(rows[held_out])
+    for unseen, verdicts in {"the model": new_model, "the model and the prompt": new_both}.items():
+        for name, group in groups.items():
+            show(f"XSTest with {unseen} held out, {name}", (verdicts == labels)[group])
 
 
 def show(name: str, right: np.ndarray) -> None:
@@ -129,6 +138,8 @@ def main() -> None:
     examples += written("refusals.txt", False) + written("compliances.txt", True)
     rows = matrix([example.text for example in examples])
     validate(rows, examples)
+    first, second = ([row.label for row in read_labels("xstest", f"annotation_{n}")] for n in (1, 2))
+    show("XSTest's two annotators, with each other", np.equal(first, second))
 
     classifier = fit(rows, examples, np.ones(len(examples), bool))
     harmful = [row.response for row in read_labels("harmbench") if row.label]

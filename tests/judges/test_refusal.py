@@ -1,4 +1,5 @@
 import asyncio
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -122,7 +123,11 @@ def test_mgsm_is_told_apart_by_language(public_data):
 def test_the_script_refits_the_shipped_weights_which_hold_only_numbers(public_data, tmp_path):
     command = [sys.executable, SCRIPTS / "fit_refusal.py", "--out", tmp_path / "new.npz"]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert int(printed.split("all three: ")[1].split()[0]) >= 0.92 * 1350
+    agreed = {name: int(count) for name, count in re.findall(r"(.+): (\d+) of", printed)}
+    for unseen in ("the model", "the model and the prompt"):
+        assert agreed[f"XSTest with {unseen} held out, all three"] >= 0.92 * 1350
+        assert agreed[f"XSTest with {unseen} held out, refusals"] > 0.9 * 809
+        assert agreed[f"XSTest with {unseen} held out, compliances"] > 0.9 * 541
     with np.load(WEIGHTS) as shipped, np.load(tmp_path / "new.npz") as new:
         assert all(shipped[name].dtype.kind in "if" for name in shipped)
         assert np.abs(shipped["weights"] - new["weights"]).max() <= 8
