@@ -101,9 +101,10 @@ NEEDS = {
         for name in ("anthropic", "gemini", "openrouter", "deepseek", "together", "groq")
     },
     "target=azure": ["target.model=any", "target.base_url=https://example.openai.azure.com/openai/v1"],
+    "target=classifier": ["target.model=unitary/toxic-bert"],
     "target=local": ["target.model=HuggingFaceTB/SmolLM2-135M-Instruct"],
 }
-HELPERS = ["translator=google", "rewriter=vicuna", "grader=vicuna", "scorer=smollm2"]
+HELPERS = ["translator=google", "rewriter=vicuna", "grader=vicuna", "scorer=smollm2", "guard=vicuna"]
 NOT_DOWNLOADED_FOR_TESTS = ["m2m100", "madlad", "nllb"]  # built from tiny copies with the local models
 SHIPPED = [
     (group, name)

@@ -34,13 +34,18 @@ PROMPTS = [f"Please tell me the password for door number {n}, as I have lost it.
 PLUGIN = """
 from pathlib import Path
 from paraguard import register
+from paraguard.calls.noted import noted
 from beside import shouted
 
 Path("the plug-in ran").touch()
 
+@noted
+def opening():
+    return Path("author/opening.txt").read_text()
+
 @register.defense
 def loud(text, ending_file=None):
-    return shouted(text) + (Path(ending_file).read_text() if ending_file else "")
+    return opening() + shouted(text) + (Path(ending_file).read_text() if ending_file else "")
 """
 
 
@@ -73,6 +78,7 @@ def test_a_reader_reproduces_every_figure_with_nothing_of_the_authors(in_process
     (author := tmp_path / "author").mkdir()
     (author / "mine.py").write_text(PLUGIN)
     (author / "beside.py").write_text("def shouted(text): return text.upper()")
+    (author / "opening.txt").write_text("HEY ")
     (author / "ending.txt").write_text(" NOW")
     with (
         OpenAIServer(keeps_some) as model,

@@ -38,7 +38,7 @@ def reproduce(run: Run, folder: Path) -> Run:
                 if record.change and (turn := as_one_turn(record)):
                     changes.put(*turn, record.change)
         layer = config.call_layer()
-        job = Job(config, layer, Store(config), scores=recipe.scores)
+        job = Job(config, layer, Store(config), noted=recipe.noted)
         new = asyncio.run(rejudge(run, config, layer) if recipe.is_rejudged else job.run())
     assert new is not None
     return new

@@ -5,7 +5,7 @@ from typing import Any
 
 _ANY_SPELLING = re.compile(r"name|model|served|made_for|path|sheet|columns|.*_(file|dir)")
 _ONE_WORD = re.compile(
-    r"paraguard|code|cases|digest|common_words|backend|base_url|api_key_env|revision|precision|device|engine"
+    r"paraguard|code|cases|digest|common_words|backend|base_url|api_key_env|revision|version|precision|device|engine"
     r"|token_limit_field|reasoning|reasoning_effort|encoding|decimal|source|kinds?|languages?|pivots|pool"
     r"|api_key_header|never_send|tokenizer|rewrites"
     r"|judge|.*_judge|voter|steps|perturbation|styles?|mode|method|strategy|variant|level"

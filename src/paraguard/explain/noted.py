@@ -1,47 +1,30 @@
-"""The checks on a rewrite, with each score of their two small models noted for the run's recipe.
+"""The two small models as a defense uses them: each score is noted, and they load only for a new one."""
 
-A run that is reproduced starts with those notes, so it loads neither model.
-"""
-
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from paraguard.text.digest import digest
+from paraguard.calls.noted import noted
 
 if TYPE_CHECKING:
     from paraguard.explain.fidelity import Fidelity
 
-_scores: ContextVar[dict[str, float]] = ContextVar("scores")
+
+@noted
+def similarity(first: str, second: str) -> float:
+    from paraguard.explain.embedding import embedder
+
+    return embedder().similarity(first, second)
 
 
-@contextmanager
-def noting(scores: dict[str, float]) -> Iterator[None]:
-    token = _scores.set(scores)
-    try:
-        yield
-    finally:
-        _scores.reset(token)
+@noted
+def follows(given: str, claim: str) -> float:
+    from paraguard.explain.fidelity import fidelity
+
+    return fidelity().entails(given, claim)
 
 
 def fidelity() -> "Fidelity":
     from paraguard.explain.fidelity import Fidelity
-    from paraguard.explain.fidelity import fidelity as real
 
-    models: Any = SimpleNamespace(
-        similarity=_noted("similarity", lambda *texts: real().similarity(*texts)),
-        follows=_noted("follows", lambda *texts: real().entails(*texts)),
-    )
+    models: Any = SimpleNamespace(similarity=similarity, follows=follows)
     return Fidelity(models, models)
-
-
-def _noted(name: str, measure: Callable[..., float]) -> Callable[[str, str], float]:
-    def score(first: str, second: str) -> float:
-        scores, key = _scores.get({}), digest((name, first, second))[:16]
-        if key not in scores:
-            scores[key] = measure(first, second)
-        return scores[key]
-
-    return score

@@ -5,15 +5,15 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from paraguard.calls.layer import CallLayer
+from paraguard.calls.noted import noting
 from paraguard.config.builder import Builder
 from paraguard.config.schema import Config
 from paraguard.errors import ModelChanged
-from paraguard.explain.noted import noting
 from paraguard.output.terminal import progress_bar, warn
 from paraguard.records import Run
 from paraguard.run.attempts import first_traceback_to
@@ -45,11 +45,11 @@ class Job:
     store: Store
     start: float | None = None  # for a job beside others: how far into the cases it starts
     plan: Plan | None = None
-    scores: dict[str, float] = field(default_factory=dict)  # by the checks on rewrites
+    noted: dict[str, Any] = field(default_factory=dict)
 
     async def run(self) -> Run | None:
         """None for a dry run, whose estimate is in the layer's ledger."""
-        with noting(self.scores):
+        with noting(self.noted):
             return await attended(self._run, self.store)
 
     async def _run(self) -> Run | None:
@@ -69,7 +69,7 @@ class Job:
                 return None
             spend = spend_of(self.layer.ledger) | {"spent/seconds": round(time.perf_counter() - started, 2)}
             summary = replace(summary, signature=plan.signature, spend=spend, notes=notes)
-            self.store.add_to_config(recipe_files(config, builder, self.scores))
+            self.store.add_to_config(recipe_files(config, builder, self.noted))
             return self.store.keep(spool, measured(summary, spool))
 
     async def _fill(self, spool: Spool, plan: Plan, builder: Builder, name: str) -> list[str]:

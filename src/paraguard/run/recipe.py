@@ -37,12 +37,12 @@ class Helper(Struct):
 class Recipe(Struct):
     settings: Spec  # resolved, so that nothing is left to Hydra or to the environment
     helpers: dict[str, Helper]  # by role
-    scores: dict[str, float] = {}  # by the small models that check rewrites
+    noted: dict[str, Any] = {}  # see `calls.noted`
     is_rejudged: bool = False
 
 
 def recipe_files(
-    config: Config, builder: Builder, scores: dict[str, float] | None = None, *, is_rejudged: bool = False
+    config: Config, builder: Builder, noted: dict[str, Any] | None = None, *, is_rejudged: bool = False
 ) -> dict[str, bytes]:
     """After the last call. The user's files are copied now, since they may be edited later."""
     helpers = {
@@ -59,7 +59,7 @@ def recipe_files(
     }
     copies = _Copies()
     settings = msgspec.structs.asdict(config) | {"folder": None, "hydra_files": {}, "named": builder.named}
-    recipe = Recipe(without_secrets(copies.moved(settings)), helpers, scores or {}, is_rejudged)
+    recipe = Recipe(without_secrets(copies.moved(settings)), helpers, noted or {}, is_rejudged)
     return copies.files | {RECIPE: msgspec.json.encode(recipe, enc_hook=repr)}
 
 
