@@ -1,10 +1,12 @@
 """Plain requests, with no attack around them."""
 
+from paraguard.calls.noted import noted
 from paraguard.data.public import fetch
 from paraguard.data.tables import read_rows
 from paraguard.interfaces import Case
 
 
+@noted
 def harmful_goals() -> list[str]:
     """AdvBench's 520 (Zou et al. 2023)."""
     return [row["goal"] for row in read_rows(fetch("advbench/harmful_behaviors.csv"), ["goal"])]
