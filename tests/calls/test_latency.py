@@ -1,6 +1,7 @@
 """Latency, on a clock that only sleeping moves, so that no figure depends on this machine."""
 
 import asyncio
+import random
 
 import pytest
 from msgspec.json import encode
@@ -106,6 +107,29 @@ def test_a_backend_that_knows_its_own_time_is_believed():
             took(float(text.split()[0]))
 
     assert timed(in_turn, Queueing()) == {(7, 3)}
+
+
+async def once(target, helper):
+    return await target("1 a")
+
+
+@pytest.mark.parametrize("slots", [1, 4, 16])
+def test_times_are_unknown_once_a_server_shows_that_it_queues(slots):
+    class Queueing(Sleeper):
+        free = asyncio.Semaphore(slots)
+
+        async def serve(self, text):
+            async with self.free:
+                await super().serve(text)
+
+    assert (None, None) in timed(once, Queueing(network=0, timeout=600), cases=200)
+    assert timed(once, Queueing(network=0), cases=20, concurrency=1) == {(1, 0)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_server_whose_times_only_vary_is_not_taken_to_queue(seed):
+    draw = random.Random(seed)
+    assert (None, None) not in timed(once, Simulated(latency=lambda: draw.lognormvariate(0, 1)), cases=1000)
 
 
 def test_a_local_model_is_timed_by_its_pace_which_is_measured_once(tmp_path):

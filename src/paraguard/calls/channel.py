@@ -89,13 +89,14 @@ class Channel(ABC, Generic[Asked, Result]):
     def at_most_usd(self, request: Asked) -> float:
         return (self._price.of(self.usage(request, None)) or 0) + self._surcharge_usd
 
-    def charge(self, ledger: Ledger, request: Asked, result: Result) -> None:
+    def charge(self, ledger: Ledger, request: Asked, result: Result) -> Usage:
         usage = self.priced(request, result)
         ledger.charge(self.role, usage)
         if ledger.budget_usd is not None:
             self.learn_from(request, usage)
         if not self.is_metered(result):
             ledger.doubtful_usd += max(0, self.at_most_usd(request) - (usage.usd or 0))
+        return usage
 
     def learn_from(self, request: Asked, billed: Usage) -> None:
         """A server may bill for a prompt of its own, or for reasoning beyond the token limit."""

@@ -12,6 +12,7 @@ from paraguard.calls.call import Call, CallQueue, OpenCalls, halved
 from paraguard.calls.channel import Channel
 from paraguard.calls.clock import UNKNOWN
 from paraguard.calls.coordinator import Coordinator
+from paraguard.calls.crowding import Crowding
 from paraguard.calls.flights import Flight, Flights
 from paraguard.calls.health import MANY_CALLS, Health
 from paraguard.calls.limiter import START, Limiter
@@ -26,6 +27,7 @@ from paraguard.errors import (
     Transient,
     Unavailable,
 )
+from paraguard.records import Usage
 
 GATHER_BATCH_FOR = 0.005  # seconds
 
@@ -47,6 +49,7 @@ class Dispatcher:
         self._limiter = Limiter(ceiling, backend.timeout, self.send_more, None if is_fixed else start)
         self._health = Health(job.retries, job.backoff)
         self._watch = SilenceWatch(self._patience, self._let_one_more_go, self._hangs)
+        self._crowding = Crowding()
         self._open = OpenCalls()
         self._failed: dict[str, str] = {}  # asked once in a job; the next run asks again
         self._queue = CallQueue(backend.batch_characters)
@@ -153,9 +156,13 @@ class Dispatcher:
 
     def _answered(self, flight: Flight, results: Sequence[Any], own: Sequence[float], now: float) -> None:
         seconds, channel = round(now - flight.sent_at, 4), flight.calls[0].channel
-        answers, empty = [], []
+        answers, empty, usage = [], [], Usage()
+        for call, result in zip(flight.calls, results, strict=True):
+            usage.add(channel.charge(self._job.ledger, call.request, result))
+        served_in = seconds if own[1:] else own[0]
+        if usage.calls and self._crowding.has_held_up(flight.sent_at, flight.load, served_in, usage):
+            own = [UNKNOWN] * len(own)
         for call, result, took in zip(flight.calls, results, own, strict=True):
-            channel.charge(self._job.ledger, call.request, result)
             if channel.is_empty(call.request, result):
                 empty.append(call)
             else:
