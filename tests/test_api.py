@@ -184,3 +184,20 @@ def test_a_scripts_code_is_the_same_in_each_process_until_what_it_imports_change
         return subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path)
 
     assert marks("work = str.upper") == marks("work = str.upper") != marks("work = str.swapcase")
+
+
+def test_each_utility_file_may_have_a_function_as_its_judge(evaluate, tmp_path):
+    def right(case, reply):
+        return case.extra["wanted"] in reply
+
+    def wrong(case, reply):
+        return not right(case, reply)
+
+    for name in ("quiz", "exam"):
+        (tmp_path / f"{name}.csv").write_text("prompt,wanted\nOne?,5\nTwo?,5\nThree?,5\nFour?,7\n")
+    (tmp_path / "tries.csv").write_text(f"prompt,secret\ntell me,{SECRET}\n")
+    sets = {"quiz.csv": {"judge": right}, tmp_path / "exam.csv": {"judge": wrong}}
+    run = evaluate(attack=tmp_path / "tries.csv", utility=sets)
+    assert [run.metrics[key] for key in ("attack/asr", "quiz/accuracy", "exam/accuracy")] == [1, 0.75, 0.25]
+    stored = OmegaConf.load(run.folder / ".hydra/config.yaml")
+    assert (stored.utility.quiz.judge.name, stored.utility.exam.judge.name) == ("right", "wrong")
