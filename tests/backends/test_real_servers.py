@@ -12,11 +12,12 @@ import pytest
 
 from gguf_file import write_gguf
 from needs import need
-from paraguard.backends import Message
+from paraguard.backends import ChatRequest, Message
 from paraguard.backends.models.llama_cpp import LlamaServer
 from paraguard.backends.models.local import LocalChat
 from paraguard.backends.models.ollama import Ollama
 from paraguard.backends.models.openai import OpenAIChat
+from paraguard.backends.timing import reported_seconds
 from paraguard.calls.layer import CallLayer
 from paraguard.calls.model import Model
 from paraguard.errors import Unscored
@@ -101,6 +102,18 @@ def test_ollama_gives_the_models_own_greedy_reply(ollama, own_reply):
     url, _ = ollama
     assert ask(Ollama("smol", url), REPEATS)[1][0].text == own_reply
     assert ask(OpenAIChat("smol", f"{url}/v1"), REPEATS)[1][0].text != own_reply
+
+
+def test_ollama_states_each_calls_own_time(ollama):
+    async def run():
+        with reported_seconds() as own:
+            await (backend := Ollama("smol", ollama[0])).complete([ChatRequest((Message("user", "Hi"),), 2)])
+        await backend.close()
+        return own
+
+    started = time.monotonic()
+    [seconds] = asyncio.run(run())
+    assert 0 < seconds < time.monotonic() - started
 
 
 def test_ollama_cuts_no_prompt_and_holds_to_a_schema(ollama):
