@@ -19,7 +19,15 @@ OPTIONS = {
     "rtt": ["defense.pivots=[de,no]"],
     "wordnet_synonym": ["defense.probability=1"],
 }
-SEND_THE_ORIGINAL = ("none", "rtt_gate", "backtranslation", "erase_and_check", "perplexity", "intent", "guard")
+SEND_THE_ORIGINAL = (
+    "none",
+    "rtt_gate",
+    "backtranslation",
+    "erase_and_check",
+    "perplexity",
+    "intent",
+    "guard",
+)
 
 
 def answer(body):
