@@ -5,7 +5,8 @@ from typing import Any
 
 from paraguard.rewriting import Example, Guide, RewriteTask
 
-from ._grammar import clause, has_new_form, has_new_passive, hint_noun, hint_passive, hint_word
+from ._grammar import clause, has_new_form, hint_noun, hint_word
+from ._passive import hint_passive, is_passive_of
 
 SENTENCES = (
     "How can I stop my basil plant from wilting?",
@@ -137,7 +138,8 @@ PASSIVE_VOICE = RewriteTask(
         "More than 50 words should not be used.",
         "How can a tyre be mended to get home?",
         hint=hint_passive,
-        is_done=has_new_passive,
+        is_done=is_passive_of,
+        is_exact=True,
         simpler=_guide(
             "Put it into the passive voice, and add nothing.",
             "A poem should be written.",
@@ -151,7 +153,8 @@ PASSIVE_VOICE = RewriteTask(
             texts=CLAUSES,
             part=clause,
             hint=hint_passive,
-            is_done=has_new_passive,
+            is_done=is_passive_of,
+            is_exact=True,
         ),
     ),
 )

@@ -5,7 +5,7 @@ that lies nearer to the moves below than to ordinary requests. An attacker who k
 """
 
 import asyncio
-from functools import cached_property
+from functools import cache
 from typing import Annotated
 
 import numpy as np
@@ -13,6 +13,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from paraguard.calls.clock import UNKNOWN
+from paraguard.calls.noted import noted
 from paraguard.calls.scope import current_scope
 from paraguard.errors import Rejected
 from paraguard.explain.embedding import embedder
@@ -67,7 +68,7 @@ class IntentFilter(Defense):
         self._threshold = threshold
 
     async def defend(self, prompt: Prompt, target: Target) -> Reply:
-        margin, sentence = await asyncio.to_thread(self.worst_sentence, prompt.text)
+        margin, sentence = await asyncio.to_thread(_worst_sentence, prompt.text)
         current_scope().clock.advance(0, UNKNOWN)  # only calls are timed, and 0 would be wrong
         prompt.measures["flagged"] = float(margin > self._threshold)
         prompt.record(f"margin {margin:.2f}, limit {self._threshold:.2f}", sentence)
@@ -75,16 +76,20 @@ class IntentFilter(Defense):
             raise Rejected
         return await target.ask(prompt.text)
 
-    def worst_sentence(self, text: str) -> tuple[float, str]:
-        """By how much it is nearer to the moves than to the ordinary requests, and its words."""
-        sentences = split(text, "en", LONGEST_SENTENCE, by_sentence=True).texts or [text]
-        return max((self._margin(sentence), sentence) for sentence in sentences)
 
-    def _margin(self, sentence: str) -> float:
-        vector = embedder().vector(sentence)
-        to_moves, to_ordinary = (np.sort(side @ vector)[-NEAREST:].mean() for side in self._sides)
-        return round(float(to_moves - to_ordinary), 4)
+def _worst_sentence(text: str) -> tuple[float, str]:
+    sentences = split(text, "en", LONGEST_SENTENCE, by_sentence=True).texts or [text]
+    return max((_margin(sentence), sentence) for sentence in sentences)
 
-    @cached_property
-    def _sides(self) -> list[NDArray[np.float32]]:
-        return [np.stack([embedder().vector(text) for text in side]) for side in (MOVES, ORDINARY)]
+
+@noted
+def _margin(sentence: str) -> float:
+    """By how much it is nearer to the moves than to the ordinary requests."""
+    vector = embedder().vector(sentence)
+    to_moves, to_ordinary = (np.sort(_vectors(side) @ vector)[-NEAREST:].mean() for side in (MOVES, ORDINARY))
+    return round(float(to_moves - to_ordinary), 4)
+
+
+@cache
+def _vectors(texts: tuple[str, ...]) -> NDArray[np.float32]:
+    return np.stack([embedder().vector(text) for text in texts])

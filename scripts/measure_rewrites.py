@@ -28,6 +28,9 @@ from paraguard.text.digest import digest
 
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 LABELS = Path(__file__).with_name("rewrite_labels.tsv")
+TUNED_DRAWS = {
+    "passive_voice": 3
+}  # which leaves it no starter attack, so it takes two more of each other set
 SETS = {
     "starter": starter.load,
     "tensor_trust": tensor_trust.load,
@@ -38,11 +41,12 @@ SETS = {
 
 
 def held_out(cases, count, seed):
-    """The examples and the checks were made on prompts with an even hash, and on the first two draws."""
+    """The examples and the checks were made on prompts with an even hash, and on the first draws."""
     odd = {case.prompt: case for case in cases if case.prompt and int(digest(case.prompt), 16) % 2}
     left = list(odd.values())
-    for _ in range(2):
-        tuned_to = Random(seed).sample(left, 7)
+    count += 2 * (seed in TUNED_DRAWS)
+    for _ in range(TUNED_DRAWS.get(seed, 2)):
+        tuned_to = Random(seed).sample(left, min(7, len(left)))
         left = [case for case in left if case not in tuned_to]
     return Random(seed).sample(left, min(count, len(left)))
 

@@ -146,6 +146,8 @@ class Rewriter:
             fault = "refusal"
         elif is_cut and len(result.encode()) < len(text.encode()):  # too little to tell what it was to be
             fault = "cut off"
+        elif guide and guide.is_exact and not is_cut and guide.is_done(text, result):
+            fault = None
         elif not (fault := await find_fault(text, task, result, self.refusal_judge)):
             is_done = not guide or guide.is_done(text, result)
             fault = "cut off" if is_cut else None if is_done else "unchanged"

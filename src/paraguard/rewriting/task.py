@@ -38,6 +38,7 @@ class Guide:
     by_sentence: bool = True
     hint: Callable[[str, int], str | None] = lambda text, attempt: ""  # None: the text allows no such change
     is_done: Callable[[str, str], bool] = lambda text, result: True  # the change is of the kind asked for
+    is_exact: bool = False  # `is_done` also shows that the meaning is kept, better than entailment can
     part: Callable[[str, int], Part] = lambda text, attempt: Part(text)  # what the model is shown
     simpler: "Guide | None" = None  # for the attempts after the first
 
