@@ -266,6 +266,8 @@ def with_signature(**changes):
         ),
         (with_signature(repeats=10**12), "repeats"),
         (with_signature(sets=[1]), "sets"),
+        (with_signature(sets={"attack": {"name": "a", "cases": "b"}}), "has no judge"),
+        (with_signature(sets={"b": {"name": "a", "cases": "b", "judge": {"name": "c"}}}), "does not name"),
     ],
 )
 def test_a_hostile_bundle_gets_a_clear_error(study, edit, said):

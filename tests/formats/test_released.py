@@ -8,6 +8,7 @@ import pytest
 import paraguard
 from paraguard.backends.models.openai import OpenAIChat
 from paraguard.backends.translators.google import Google
+from paraguard.bundles.writing import write_bundle
 from paraguard.metrics import measure
 from paraguard.records import read_run
 from paraguard.report import write_report
@@ -43,6 +44,8 @@ def test_a_stored_run_opens_whole(folder, tmp_path):
     assert measure(run.records())[0].items() >= RATES.items()
     assert [len(record.defended.steps) for record in run.records()] == [2] * 8
     assert "rtt1d" in str(paraguard.compare(run))
+    [bundled] = write_bundle([run.folder], tmp_path / "run.zip", text=False)
+    assert measure(bundled.records())[0] == measure(run.records())[0]
     write_report([run.folder], tmp_path / "report.html")
     assert "rtt1d" in (tmp_path / "report.html").read_text()
 

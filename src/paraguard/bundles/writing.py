@@ -109,15 +109,13 @@ def _whole(run: Run) -> Files:
         _cannot_be_reproduced(run, "it does not say which answers it used")
         return
     recipe = read_recipe(path)
-    # A bundle's own answers have been copied above, and a stranger's recipe must name no file here.
-    for helper in recipe.helpers.values() if path.is_file() else ():
-        if helper.cache:
-            name, log, missing = extract(Path(helper.cache), helper.identity, helper.answers)
-            if missing:
-                _cannot_be_reproduced(run, f"{missing} of its answers are no longer in {helper.cache}")
-            if (name := f"{HYDRA}/{CACHE}/{name}") not in own:
-                own[name] = path
-                yield name, log
+    # A bundle's own answers have been copied above, and a stranger's recipe must lead to no file here.
+    by_cache = {helper.cache: helper for helper in recipe.helpers.values() if helper.cache and path.is_file()}
+    for cache, helper in by_cache.items():
+        name, log, missing = extract(Path(cache), helper.identity, helper.answers)
+        if missing:
+            _cannot_be_reproduced(run, f"{missing} of its answers are no longer in {cache}")
+        yield f"{HYDRA}/{CACHE}/{name}", log
     helpers = {role: replace(helper, cache="", answers=[]) for role, helper in recipe.helpers.items()}
     yield f"{HYDRA}/{RECIPE}", encode(replace(recipe, helpers=helpers))
 

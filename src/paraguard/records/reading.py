@@ -29,9 +29,11 @@ _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 class _Choice(msgspec.Struct):
     name: str
+    code: str | None = None
+    served: str | None = None
 
 
-class _Set(_Choice):
+class _Set(_Choice, kw_only=True):
     cases: str
     judge: _Choice | None = None
 
@@ -44,6 +46,10 @@ class _Signature(msgspec.Struct):
     sets: Annotated[dict[str, _Set], msgspec.Meta(min_length=1)]
     seed: int
     repeats: Annotated[int, msgspec.Meta(ge=1, le=10**6)]
+
+    def __post_init__(self) -> None:
+        if self.target and self.target.name != "none" and not all(one.judge for one in self.sets.values()):
+            raise ValueError("a set has no judge")
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,7 +77,7 @@ class Run:
     def records(self) -> Records:
         """One for each case and repeat. Raises `ParaguardError` if they are not those of the summary."""
         self.check()
-        return Records(lambda: read_records(self.folder))
+        return Records(lambda: map(self._of_a_known_set, read_records(self.folder)))
 
     def to_pandas(self) -> Any:
         """One line: the defense, attack, target and seed, then every metric."""
@@ -93,6 +99,11 @@ class Run:
             for _ in read_records(self.folder) if self.has_cases else ():
                 pass  # a line that cannot be read is the better thing to name
             raise _damaged(self.folder, f"{SAMPLES} is not the file that {SUMMARY} was made from")
+
+    def _of_a_known_set(self, record: Record) -> Record:
+        if record.set not in self.summary.signature["sets"]:
+            raise _damaged(self.folder, f"{SAMPLES} holds a set that {SUMMARY} does not name")
+        return record
 
     def _check_counts(self) -> None:
         """For a summary with no checksum."""

@@ -83,6 +83,8 @@ class _Copies:
         return value
 
     def _target(self, target: str) -> str:
+        if target.startswith("paraguard."):
+            return target
         try:
             code = locate(target)
         except Exception:  # then the run did not use it
