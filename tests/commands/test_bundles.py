@@ -73,7 +73,9 @@ def unzipped(bundle):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def test_a_reader_reproduces_every_figure_with_nothing_of_the_authors(in_process, tmp_path, monkeypatch):
+def test_a_reader_reproduces_every_figure_with_nothing_of_the_authors(
+    in_process, paraguard, tmp_path, monkeypatch
+):
     monkeypatch.setenv("GOOGLE_API_KEY", "google-key-1234")
     (author := tmp_path / "author").mkdir()
     (author / "mine.py").write_text(PLUGIN)
@@ -115,13 +117,13 @@ def test_a_reader_reproduces_every_figure_with_nothing_of_the_authors(in_process
     assert not (tmp_path / "the plug-in ran").exists()
 
     shutil.unpack_archive("more.zip", "reader")
-    done = in_process("reproduce", "reader")
+    done = paraguard("reproduce", "reader")  # in a process that has imported nothing of the author's
     assert (done.status, "4 of 4 runs were reproduced" in done.output) == (0, True), done.output
     assert (tmp_path / "the plug-in ran").exists()
 
     for edited in tmp_path.glob("reader/*/.hydra/files/*/beside.py"):
         edited.write_text("def shouted(text): return text")
-    done = in_process("reproduce", "reader", "--out=edited")
+    done = paraguard("reproduce", "reader/2", "--out=edited")
     assert (done.status, "figures differ" in done.output) == (1, True)
 
 

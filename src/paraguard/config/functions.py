@@ -5,6 +5,7 @@ import inspect
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import partial
 from numbers import Integral, Real
 from typing import Any
@@ -86,7 +87,7 @@ async def _call(function: Callable[..., Any], *arguments: Any, **keywords: Any) 
     try:
         if inspect.iscoroutinefunction(function):
             return await call()
-        result, seconds = await asyncio.get_running_loop().run_in_executor(_thread, _timed, call)
+        result, seconds = await asyncio.wrap_future(_thread.submit(copy_context().run, _timed, call))
         if inspect.isawaitable(result):
             return await result
         took(seconds)  # less the wait for the thread

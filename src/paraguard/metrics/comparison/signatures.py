@@ -16,7 +16,7 @@ LONGEST_VALUE = 32
 _POOLED = ("seed", "repeats", "limit", "sample_seed")  # the last two show in each set's hash of its cases
 OF_A_SET = ("name", "cases", "max_tokens", "instruction", "made_for")  # not how its cases were loaded
 _FOUND = ("code", "prepared", "served")
-_DERIVED = ("code", "prepared", "behaviour")
+_DERIVED = (*_FOUND, "behaviour")
 
 
 def configuration(signature: Signature) -> Signature:
@@ -136,7 +136,7 @@ def differences(values: Sequence[Any], path: str = "") -> list[dict[str, Any]]:
         parts = [_fields(values[place]) for place in places]
         keys = list(dict.fromkeys(key for part in parts for key in part))
         for key in sorted(keys, key=lambda key: key in _DERIVED):
-            # A code hash or a prepared pool is named only between parts that nothing else tells apart.
+            # What was found on running is named only between parts that nothing else tells apart.
             peers = [list(range(len(places)))]
             if key in _DERIVED:
                 peers = partition(peers[0], lambda number: identity(found[places[number]]))  # noqa: B023
