@@ -67,9 +67,10 @@ def _pool(signature: Signature, runs: list[Run]) -> Pool:
     return Pool(signature, used, reruns)
 
 
-def _preference(run: Run) -> tuple[float, int, int, int, str]:
+def _preference(run: Run) -> tuple[float, int, bool, int, int, str]:
     """Of two runs of one seed, the one with fewer errors counts, then the one that measured more."""
     errors = sum(value or 0 for key, value in run.metrics.items() if key.endswith("/n_errors"))
     measured = sum(run.metrics[key] is not None for key in run.metrics if key.endswith(_EXPLAINED))
     signature = run.summary.signature
-    return errors, -measured, signature["seed"], -signature["repeats"], str(run.folder)
+    is_untimed = run.summary.spend.get("latency/added_median") is None
+    return errors, -measured, is_untimed, signature["seed"], -signature["repeats"], str(run.folder)
