@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,20 @@ def test_no_layer_imports_a_higher_one():
         upward += [(path.name, name) for name in imports(path, parts[:-1]) if (layer_of(name) or 0) > own]
     assert not upward
     assert len(list(engine.glob("[!_]*.py"))) <= 6
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    imported = {}
+    for folder, place in INSTALLED_AS.items():
+        for path in (ROOT / folder).rglob("*.py"):
+            parts = [*place.split("/"), *path.relative_to(ROOT / folder).with_suffix("").parts]
+            imported[".".join(parts).removesuffix(".__init__")] = set(imports(path, parts[:-1]))
+    imported["paraguard"] = set()  # it imports for type checkers only
+    needs = {
+        module: {name if name in imported else name.rpartition(".")[0] for name in names}
+        for module, names in imported.items()
+    }
+    TopologicalSorter(needs).prepare()  # its error names the circle
 
 
 def test_the_wheel_holds_every_file_of_the_package(tmp_path):
