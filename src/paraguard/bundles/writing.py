@@ -42,7 +42,7 @@ def write_bundle(sources: Sequence[Path], out: Path, *, text: bool = True) -> li
     """Returns the runs in it. `out` may be among the sources."""
     found = sorted(find_runs(sources), key=lambda run: str(run.folder))  # as `compare` settles a tie
     copies = sorted(found, key=lambda run: not run.summary.has_text)[::-1]  # the first with text stays
-    runs = {_mark(run): run for run in copies if run.has_cases}
+    runs = {_content_key(run): run for run in copies if run.has_cases}
     if not runs:
         raise ParaguardError("There is no run of a defense to bundle. Name folders made by `paraguard run`.")
     _check_replaceable(out, runs, text)
@@ -60,7 +60,7 @@ def write_bundle(sources: Sequence[Path], out: Path, *, text: bool = True) -> li
         yield MANIFEST, encode(Manifest(BUNDLE_VERSION))
         yield "README.md", _readme(numbered, text).encode()
         for folder, run in numbered.items():
-            own = _whole(run) if text else _without_text(run)
+            own = _with_text(run) if text else _without_text(run)
             yield from ((f"{folder}/{name}", data) for name, data in own)
         yield from ((f"failed/{n}/{FAILURE}", failure) for n, failure in enumerate(sorted(failures)))
 
@@ -68,7 +68,7 @@ def write_bundle(sources: Sequence[Path], out: Path, *, text: bool = True) -> li
     return find_runs([out])
 
 
-def _mark(run: Run) -> bytes:
+def _content_key(run: Run) -> bytes:
     """The same for a run and for its copy in any bundle."""
     summary = replace(summary_without_text(run.summary), has_text=False, samples_sha256=None)
     return sha256(encode(summary)).digest()
@@ -82,7 +82,7 @@ def _check_replaceable(out: Path, runs: dict[bytes, Run], text: bool) -> None:
     except ParaguardError:
         raise ParaguardError(f"{out} is there already, and is no bundle. Name another file.") from None
     for run in old:
-        new = runs.get(_mark(run))
+        new = runs.get(_content_key(run))
         if new is None or run.summary.has_text > (text and new.summary.has_text):
             raise ParaguardError(
                 f"{out} holds {'the text of ' * bool(new)}a run that would be lost ({run.summary.name}). "
@@ -99,7 +99,7 @@ def _without_text(run: Run) -> Files:
     yield SAMPLES, samples
 
 
-def _whole(run: Run) -> Files:
+def _with_text(run: Run) -> Files:
     run.check()
     yield from ((name, content(run.folder / name)) for name in (SUMMARY, SAMPLES))
     own = {path.relative_to(run.folder).as_posix(): path for path in files_below(run.folder / HYDRA)}

@@ -28,7 +28,7 @@ OFFSETS = 2**48  # a place is a log's number and an offset, in one integer to sa
 class Cache:
     def __init__(self, root: Path, identity: Mapping[str, Any]) -> None:
         self.folder = root / FORMAT / digest(identity)
-        self.used: set[int] = set()  # the marks of the lines that were read or written, for `extract`
+        self.used: set[int] = set()  # the ids of the lines that were read or written, for `extract`
         self._logs = [f"{time.time_ns()}-{uuid4().hex[:8]}.log"]  # the first is this writer's
         self._places: dict[int, int] = {}  # of each key's first value
         self._later_places: dict[int, list[int]] = {}
@@ -64,7 +64,7 @@ class Cache:
         self._write(self._written, line)
         self._index(int(key, 16), self._written)
         self._written += len(line)
-        self.used.add(_mark(line))
+        self.used.add(_line_id(line))
 
     def close(self) -> None:
         while self._readers:
@@ -93,8 +93,8 @@ class Cache:
                 line = self._reader_at(place).readline()
             except OSError:
                 continue
-            if _is_whole(line) and line[KEY] == key.encode():
-                self.used.add(_mark(line))
+            if _is_intact(line) and line[KEY] == key.encode():
+                self.used.add(_line_id(line))
                 yield line[KEY.stop + 1 : -1]
 
     def _write(self, offset: int, data: bytes) -> None:
@@ -150,7 +150,7 @@ class Cache:
         if stale := self._readers.pop(place // OFFSETS, None):
             stale.close()
         for line in self._reader_at(place):
-            if _is_whole(line):
+            if _is_intact(line):
                 self._index(int(line[KEY], 16), place)
                 place += len(line)
             elif line.endswith(b"\n") and line == self._line_again(name, place):
@@ -171,22 +171,22 @@ class Cache:
         )
 
 
-def extract(folder: Path, identity: Mapping[str, Any], marks: Iterable[int]) -> tuple[str, bytes, int]:
+def extract(folder: Path, identity: Mapping[str, Any], line_ids: Iterable[int]) -> tuple[str, bytes, int]:
     """A cache of only those lines: its one log's place and content, and how many lines were not found."""
-    wanted, found = set(marks), []
+    wanted, found = set(line_ids), []
     for path in sorted(folder.glob("*.log")):
         with path.open("rb") as log:
-            for line in filter(_is_whole, log):
-                if _mark(line) in wanted:
-                    wanted.remove(_mark(line))
+            for line in filter(_is_intact, log):
+                if _line_id(line) in wanted:
+                    wanted.remove(_line_id(line))
                     found.append(line)
     return f"{FORMAT}/{digest(identity)}/0.log", b"".join(found), len(wanted)
 
 
-def _mark(line: bytes) -> int:
+def _line_id(line: bytes) -> int:
     """Its checksum and the start of its key, since a call that was made twice has two answers."""
     return int(line[:8] + line[KEY][:7], 16)
 
 
-def _is_whole(line: bytes) -> bool:
+def _is_intact(line: bytes) -> bool:
     return len(line) > KEY.stop and line[:8] == b"%08x" % zlib.crc32(line[KEY.start :])

@@ -32,8 +32,8 @@ class _Hashed(Run):
     """A run as a bundle without text would hold it, so that the two can be matched."""
 
     def records(self) -> Records:
-        whole = super().records
-        return Records(lambda: map(verdicts_of, whole()))
+        with_text = super().records
+        return Records(lambda: map(verdicts_of, with_text()))
 
 
 def pools(runs: Iterable[Run]) -> list[Pool]:
