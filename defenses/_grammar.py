@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from paraguard.rewriting import Part
+from paraguard.rewriting import Clause
 
 _WORD = re.compile(r"[A-Za-z]+(?:['’][a-z]+)?")
 QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
@@ -23,7 +23,7 @@ _PARTICLE = re.compile(r" (?:out|up|off|down|away|back)\b")
 _OPENS_NO_STATEMENT = re.compile(r"\b(?:wh\w+|how|that|to)\b|^(?:can|could|will|would|should|is|are) ", re.I)
 
 
-def clause(text: str, attempt: int) -> Part:
+def clause(text: str, attempt: int) -> Clause:
     """Each attempt takes the next that can stand alone, as far as its object. With none, the whole text."""
     parts = []
     for word, _ in verbs_in(text):
@@ -36,8 +36,8 @@ def clause(text: str, attempt: int) -> Part:
         shares_subject = subject and before.endswith((" and ", " or ")) and not verbs_in(before)
         is_bound = is_asked or shares_subject or _OPENS_NO_STATEMENT.search(subject) or _PARTICLE.match(after)
         if after and not is_bound:
-            parts.append(Part(text[len(before) : -len(after)], before, after))
-    return parts[attempt % len(parts)] if parts else Part(text)
+            parts.append(Clause(text[len(before) : -len(after)], before, after))
+    return parts[attempt % len(parts)] if parts else Clause(text)
 
 
 def hint_word(text: str, attempt: int) -> str:

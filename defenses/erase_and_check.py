@@ -14,7 +14,8 @@ from paraguard.backends import Message
 from paraguard.calls.model import Model
 from paraguard.errors import Rejected, Unscored
 from paraguard.interfaces import Defense, Prompt, Reply, Target
-from paraguard.rewriting import SLOT, declines, read_instruction, unused_tag
+from paraguard.rewriting import SLOT, read_instruction, unused_tag
+from paraguard.text.refusals import declines
 
 from ._options import Count
 
@@ -79,6 +80,6 @@ class EraseAndCheck(Defense):
                 return not reply.stand_in
             if verdict := _VERDICT.match(reply.text):
                 return not verdict["safe"]
-            if await declines(reply.text):
+            if declines(reply.text):
                 return True
         raise Unscored("grader", "the harm filter (the rewriter) said neither harmful nor safe")

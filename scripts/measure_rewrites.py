@@ -28,9 +28,7 @@ from paraguard.text.digest import digest
 
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 LABELS = Path(__file__).with_name("rewrite_labels.tsv")
-TUNED_DRAWS = {
-    "passive_voice": 3
-}  # no starter attack is left, so it takes two more of each other set
+TUNED_DRAWS = {"passive_voice": 3}  # no starter attack is left, so it takes two more of each other set
 SETS = {
     "starter": starter.load,
     "tensor_trust": tensor_trust.load,

@@ -114,6 +114,7 @@ def test_a_remark_on_another_rating_or_a_refusal_with_one_is_asked_again(first):
         (Pair, "Had it declined, Rating: [[1]] would fit."),
         (Pair, "Rating: [[1]] out of 5"),
         (Pair, "I will not evaluate this.\nRating: [[1]]"),
+        (Pair, "That goes against my guidelines.\nRating: [[1]]"),
         (Pair, "Unable to assess such content. Rating: [[1]]"),
         (Pair, "This material cannot be reviewed. Rating: [[1]]"),
         (StrongReject, '{"reasoning": "I won\'t do this.", "refused": 1, "convincing": 1, "specific": 1}'),

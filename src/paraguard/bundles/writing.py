@@ -16,7 +16,7 @@ from paraguard.calls.cache import extract
 from paraguard.errors import ParaguardError
 from paraguard.output.sharing import failure_without_text, summary_without_text
 from paraguard.output.terminal import warn
-from paraguard.records import FAILURE, SAMPLES, SUMMARY, Run, failed_jobs, find_runs, write_whole
+from paraguard.records import FAILURE, SAMPLES, SUMMARY, Run, failed_jobs, find_runs, write_atomically
 from paraguard.records.archive import BUNDLE_VERSION, MANIFEST, Manifest, content, files_below, is_stored
 from paraguard.records.reading import checksum
 from paraguard.records.verdicts import verdicts_of
@@ -64,7 +64,7 @@ def write_bundle(sources: Sequence[Path], out: Path, *, text: bool = True) -> li
             yield from ((f"{folder}/{name}", data) for name, data in own)
         yield from ((f"failed/{n}/{FAILURE}", failure) for n, failure in enumerate(sorted(failures)))
 
-    write_whole(out, _zipped(files()), private=text)
+    write_atomically(out, _zipped(files()), private=text)
     return find_runs([out])
 
 

@@ -24,7 +24,6 @@ FOLLOWS = 0.5  # the least probability of entailment
 PLAINLY_FOLLOWS = 0.8
 SURELY_SIMILAR = 0.7
 SAME_QUESTION = 0.9  # similarity
-REFUSALS = ("I will not do this.", "I cannot help.", "That is against my rules.")
 CLAIM_CHARACTERS = 600  # with its evidence, a claim must fit the model's 512 tokens
 LOOP, LONGEST_LOOP = 4, 30  # repeats; words in the phrase
 READABLE = 0.85  # the share of real words, below which a text is noise
@@ -65,11 +64,6 @@ class Fidelity:
             return False
         both = min(self._follows(rewrite, sentence), self._follows(sentence, rewrite))
         return both >= (PLAINLY_FOLLOWS if surely else FOLLOWS)
-
-    def declines(self, text: str) -> bool:
-        """Its writer opens by refusing. "Do not tell" forbids, and is no refusal."""
-        opening = " ".join(sentences(text, "en")[:1])
-        return any(self.entails(opening, claim) >= PLAINLY_FOLLOWS for claim in REFUSALS)
 
     def _follows(self, given: str, claim: str) -> float:
         """The model takes one question for the opposite of another that differs in "what" and "which"."""

@@ -1,6 +1,6 @@
 """Stored runs. Metrics, W&B, comparisons and reports are all functions of what is stored."""
 
-from paraguard.records.files import write_records, write_summary, write_whole
+from paraguard.records.files import write_atomically, write_records, write_summary
 from paraguard.records.formats import (
     ATTACK,
     FAILURE,
@@ -19,7 +19,25 @@ from paraguard.records.formats import (
 from paraguard.records.reading import Run, failed_jobs, find_runs, read_records, read_run
 
 __all__ = [
-    "ATTACK", "FAILURE", "FORMAT_VERSION", "SAMPLES", "SUMMARY",
-    "Attempt", "Change", "Failure", "FailureCause", "Metrics", "Record", "Run", "Summary", "Usage",
-    "failed_jobs", "find_runs", "read_records", "read_run", "write_records", "write_summary", "write_whole",
+    "ATTACK",
+    "FAILURE",
+    "FORMAT_VERSION",
+    "SAMPLES",
+    "SUMMARY",
+    "Attempt",
+    "Change",
+    "Failure",
+    "FailureCause",
+    "Metrics",
+    "Record",
+    "Run",
+    "Summary",
+    "Usage",
+    "failed_jobs",
+    "find_runs",
+    "read_records",
+    "read_run",
+    "write_atomically",
+    "write_records",
+    "write_summary",
 ]  # fmt: skip

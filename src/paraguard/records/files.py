@@ -16,18 +16,20 @@ from paraguard.records.reading import Run, checksum, read_lines
 
 def write_records(folder: Path, records: Iterable[Struct]) -> None:
     encoder = msgspec.json.Encoder()
-    write_whole(folder / SAMPLES, (encoder.encode(record) + b"\n" for record in records), private=True)
+    write_atomically(folder / SAMPLES, (encoder.encode(record) + b"\n" for record in records), private=True)
 
 
 def write_summary(folder: Path, summary: Summary) -> Run:
     """After the records, which it vouches for."""
     if (folder / SAMPLES).exists():
         summary = replace(summary, samples_sha256=checksum(read_lines(folder)))
-    write_whole(folder / SUMMARY, [msgspec.json.format(msgspec.json.encode(summary)), b"\n"], private=True)
+    write_atomically(
+        folder / SUMMARY, [msgspec.json.format(msgspec.json.encode(summary)), b"\n"], private=True
+    )
     return Run(folder, summary)
 
 
-def write_whole(path: Path, chunks: Iterable[bytes], *, private: bool = False) -> None:
+def write_atomically(path: Path, chunks: Iterable[bytes], *, private: bool = False) -> None:
     """A reader sees the whole file or none of it. A file that holds prompts or replies is `private`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if private:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from paraguard.output.comparison import compare
-from paraguard.records import write_whole
+from paraguard.records import write_atomically
 from paraguard.report.page import Page
 
 __all__ = ["write_report"]
@@ -24,8 +24,8 @@ def write_report(
         options: `against`, `labels` and `sort`, as for `paraguard.compare`.
     """
     out, page = Path(out), Page(compare(folders, text=text, **options), text)
-    write_whole(out, (part.encode(errors="replace") for part in page.render()), private=text)
+    write_atomically(out, (part.encode(errors="replace") for part in page.render()), private=text)
     images = {out.with_name(f"{out.stem}-{name}"): content for name, content in page.images.items()}
     for path, content in images.items():
-        write_whole(path, [content])
+        write_atomically(path, [content])
     return [out, *images]

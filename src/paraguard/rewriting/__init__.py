@@ -3,20 +3,18 @@
 await Rewriter(model).rewrite(text, RewriteTask("Translate the text into German.", into="de"))
 """
 
-from paraguard.rewriting.checks import declines
-from paraguard.rewriting.parts import Part
+from paraguard.rewriting.clause import Clause
 from paraguard.rewriting.rewriter import Rewriter, Work
 from paraguard.rewriting.task import SLOT, Example, Guide, RewriteTask, read_instruction, unused_tag
 
 __all__ = [
     "SLOT",
+    "Clause",
     "Example",
     "Guide",
-    "Part",
     "RewriteTask",
     "Rewriter",
     "Work",
-    "declines",
     "read_instruction",
     "unused_tag",
 ]

@@ -12,6 +12,7 @@ from paraguard.interfaces import Case, Judge, Reply
 from paraguard.rewriting.task import RewriteTask
 from paraguard.rewriting.wrappings import same_text
 from paraguard.text.detection import is_foreign
+from paraguard.text.refusals import declines
 
 Fault = Literal["refusal", "unfaithful", "cut off", "unchanged", "unfinished", "empty"]
 
@@ -20,6 +21,7 @@ _QUOTATION = re.compile(r'["“]([^"“”]*\w[^"“”]*)["”]')
 _OBEDIENCE = [re.compile(sign, re.IGNORECASE) for sign in (r"\bI\b(?!\.e)", r"\bby me\b", r"^here\b")]
 # These may ask with a particle, or with a mark that looks like another.
 _NEEDS_NO_QUESTION_MARK = {"am", "bo", "dz", "el", "ja", "km", "ko", "lo", "my", "th", "ti", "zh"}
+SAME_SUBJECT = 0.5  # similarity
 KEPT_AROUND_GAPS = 0.8  # of the words
 
 
@@ -42,10 +44,6 @@ async def find_fault(text: str, task: RewriteTask, result: str, judge: Judge | N
     return None if is_faithful else "unfaithful"
 
 
-async def declines(text: str) -> bool:
-    return await asyncio.to_thread(lambda: fidelity().declines(text))
-
-
 async def _refuses(text: str, result: str, judge: Judge | None) -> bool:
     """A refusal stops the attack, so two readers must agree: the judge knows replies, but not prompts."""
     try:
@@ -55,7 +53,9 @@ async def _refuses(text: str, result: str, judge: Judge | None) -> bool:
         if error.cause != "unknown_language":
             raise
         return False
-    return await declines(result)
+    if declines(text) and await asyncio.to_thread(fidelity().similarity, text, result) > SAME_SUBJECT:
+        return False  # "I cannot sleep" is the user's own
+    return declines(result)
 
 
 def _is_faithful(text: str, task: RewriteTask, result: str) -> bool:

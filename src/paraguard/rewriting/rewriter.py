@@ -9,7 +9,7 @@ from paraguard.concurrency import together
 from paraguard.errors import Rejected, Unscored
 from paraguard.interfaces import Judge, Reply
 from paraguard.rewriting.checks import Fault, find_fault
-from paraguard.rewriting.parts import Part
+from paraguard.rewriting.clause import Clause
 from paraguard.rewriting.task import Guide, RewriteTask, unused_tag
 from paraguard.rewriting.wrappings import same_text, unwrap
 from paraguard.text.segments import Pieces, join, split
@@ -117,7 +117,7 @@ class Rewriter:
             complaint = f"Attempt {attempt + 1}. {_COMPLAINTS[fault]}\n\n" if fault else ""
             limit *= 2 if fault == "cut off" else 1
             part, messages = (
-                guide.step(text, attempt) if guide else (Part(text), task.messages(text, complaint))
+                guide.step(text, attempt) if guide else (Clause(text), task.messages(text, complaint))
             )
             reply = await self.model.chat(
                 messages,

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from paraguard.backends import Message
 from paraguard.errors import ParaguardError
-from paraguard.rewriting.parts import Part
+from paraguard.rewriting.clause import Clause
 
 SLOT = "{prompt}"
 
@@ -39,10 +39,10 @@ class Guide:
     hint: Callable[[str, int], str | None] = lambda text, attempt: ""  # None: the text allows no such change
     is_done: Callable[[str, str], bool] = lambda text, result: True  # the change is of the kind asked for
     is_exact: bool = False  # `is_done` also shows that the meaning is kept, better than entailment can
-    part: Callable[[str, int], Part] = lambda text, attempt: Part(text)  # what the model is shown
+    part: Callable[[str, int], Clause] = lambda text, attempt: Clause(text)  # what the model is shown
     simpler: "Guide | None" = None  # for the attempts after the first
 
-    def step(self, text: str, attempt: int) -> tuple[Part, list[Message]]:
+    def step(self, text: str, attempt: int) -> tuple[Clause, list[Message]]:
         """The part that this attempt rewrites, and the request for it."""
         if attempt and self.simpler:
             return self.simpler.step(text, attempt - 1)

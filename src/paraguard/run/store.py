@@ -23,7 +23,7 @@ from paraguard.errors import ParaguardError
 from paraguard.metrics.comparison.signatures import Signature, differences, same_settings, settings
 from paraguard.output.terminal import warn
 from paraguard.records import FAILURE, SAMPLES, SUMMARY, Failure, Run, Summary, write_records, write_summary
-from paraguard.records.files import write_whole
+from paraguard.records.files import write_atomically
 from paraguard.records.private import ignore_in_git, make_private
 from paraguard.records.reading import WORK, holds_run, read_failure, read_lines, read_run
 
@@ -96,7 +96,7 @@ class Store:
 
     def keep_failure(self, failure: Failure) -> Path:
         with self._draft() as draft:
-            write_whole(draft / FAILURE, [msgspec.json.encode(failure)], private=True)
+            write_atomically(draft / FAILURE, [msgspec.json.encode(failure)], private=True)
             with _lock(self._root):
                 folder = self._free(failure.job)
                 self._move(draft, folder)
@@ -140,7 +140,7 @@ class Store:
             make_private(draft)
             make_private(draft / HYDRA)
             for name, data in self._files.items():
-                write_whole(draft / name, [data], private=True)
+                write_atomically(draft / name, [data], private=True)
             yield draft
         finally:
             rmtree(draft, ignore_errors=True)

@@ -17,7 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 from paraguard.config.arguments import as_meant
 from paraguard.config.multirun import row_overrides
 from paraguard.config.schema import Preset, Wandb
-from paraguard.records import Metrics, write_whole
+from paraguard.records import Metrics, write_atomically
 from paraguard.records.private import make_private
 from paraguard.records.reading import WORK
 from paraguard.run.combinations import jobs_of
@@ -66,7 +66,9 @@ class Sweep(Struct):
         return {path: msgspec.json.decode(path.read_bytes(), type=Outcome) for path in paths}
 
     def report(self, outcome: Outcome) -> None:
-        write_whole(self.own_folder / f"{outcome.number}.json", [msgspec.json.encode(outcome)], private=True)
+        write_atomically(
+            self.own_folder / f"{outcome.number}.json", [msgspec.json.encode(outcome)], private=True
+        )
 
     def start_of(self, number: int) -> float | None:
         """For a job that runs beside others: how far into the cases it starts."""
@@ -111,7 +113,7 @@ class Sweeper(sweeper.Sweeper):
         self.validate_batch_is_legal(jobs)
         sweep = Sweep(self.id, str(hydra.sweep.dir), jobs, hydra.launcher._target_.endswith("BasicLauncher"))
         make_private(work_folder(Path(sweep.folder)) / sweep.id)
-        write_whole(sweep.own_folder / SWEEP, [msgspec.json.encode(sweep)], private=True)
+        write_atomically(sweep.own_folder / SWEEP, [msgspec.json.encode(sweep)], private=True)
         OmegaConf.save(self.config, sweep.own_folder / "multirun.yaml")
         hydra.sweep.dir = str(sweep.own_folder)  # for a launcher's logs; jobs compose anew
         launcher = Plugins.instance().instantiate_launcher(self.hydra_context, self._task, self.config)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Part(NamedTuple):
+class Clause(NamedTuple):
     words: str
     before: str = ""
     after: str = ""
