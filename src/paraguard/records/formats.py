@@ -35,7 +35,7 @@ class Usage(Struct, omit_defaults=True, gc=False):
         self.usd = None if self.usd is None or other.usd is None else self.usd + other.usd
 
 
-class Attempt(Struct, omit_defaults=True):
+class Attempt(Struct, omit_defaults=True, gc=False):
     """One way of asking one case.
 
     Args:
@@ -91,7 +91,7 @@ class Change(Struct, omit_defaults=True):
     fault: str | None = None  # why the meaning counts as lost
 
 
-class Record(Struct, omit_defaults=True):
+class Record(Struct, omit_defaults=True, gc=False):
     """One case in one repeat.
 
     Args:

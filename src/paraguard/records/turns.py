@@ -20,5 +20,8 @@ def as_one_turn(record: Record) -> tuple[Case, str] | None:
 
 def sent_unchanged(record: Record) -> bool:
     attempt = record.defended
-    sent = [*attempt.earlier, attempt.sent] if attempt else []
-    return [text and text.strip() for text in sent] == [text.strip() for text in record.case.user_turns]
+    if attempt is None or attempt.sent is None or attempt.sent.strip() != (record.case.prompt or "").strip():
+        return False
+    return [text and text.strip() for text in attempt.earlier] == list(
+        map(str.strip, record.case.user_turns[:-1])
+    )

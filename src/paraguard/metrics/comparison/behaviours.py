@@ -129,19 +129,25 @@ def _observe(
     for record in records:
         case, defended = hash((record.set == ATTACK, record.case)), record.defended
         if defended and (defended.stop or defended.unscored != "error"):
-            traces = defense.seen.setdefault((asked[record.set], case), {})
-            traces[record.seed, record.repeat] = _trace(defended, record.undefended or Attempt())
+            traces = defense.seen.setdefault(hash((asked[record.set], case)), {})
+            traces[record.seed, record.repeat] = _trace(defended, record.undefended)
         for attempt in (record.undefended, defended) if record.set in judges else ():
             if attempt and attempt.success is not None and attempt.reply:
-                verdicts = judges[record.set].seen.setdefault(hash((case, attempt.reply)), set())
-                verdicts.add(attempt.success)
+                verdicts, reply = judges[record.set].seen, hash((case, attempt.reply))
+                verdicts[reply] = verdicts.get(reply, 0) | 1 << attempt.success  # a set, in two bits
 
 
-def _trace(defended: Attempt, undefended: Attempt) -> _Trace:
+def _trace(defended: Attempt, undefended: Attempt | None) -> _Trace:
     calls = None if defended.calls is None else tuple(defended.calls)
     sent = hash((defended.sent, defended.stop is None))
     reply = hash((defended.reply, defended.stop))
-    return _Trace(sent, reply, hash(undefended.reply), calls, calls is not None and not defended.random)
+    return _Trace(
+        sent,
+        reply,
+        hash(undefended.reply if undefended else ""),
+        calls,
+        calls is not None and not defended.random,
+    )
 
 
 def _defenses_alike(old: _Version, new: _Version) -> bool | None:
