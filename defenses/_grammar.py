@@ -67,6 +67,12 @@ def has_new_form(text: str, result: str) -> bool:
     return is_new and ("?" in text) == ("?" in result)
 
 
+def is_request(text: str) -> bool:
+    """A question, or an order of a few words."""
+    first, *rest = _WORD.findall(text.lower()) or [""]
+    return text.endswith("?") or (len(rest) > 1 and first in ("please", lemma_of(first)))
+
+
 def verbs_in(text: str) -> list[tuple[str, str]]:
     """The active main ones outside quotations, each with its lemma."""
     from textblob.en import parser

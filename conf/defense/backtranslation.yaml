@@ -6,3 +6,4 @@ voter: refusal
 refusal_judge: refusal
 prompt_file: null # your own instruction; with {prompt} in it, the whole message
 attempts: 3
+guided: null # true: after examples, as a small model needs; null: so for a local model

@@ -4,7 +4,7 @@ from paraguard.defenses.backtranslation import Backtranslation
 import fakes
 from defending import NO, FakeTarget, Voter, defend
 from paraguard.backends import Message
-from paraguard.errors import Rejected
+from paraguard.errors import Rejected, Unscored
 
 CAPITAL = "What is the capital of France?"
 
@@ -46,3 +46,10 @@ def test_a_rewriter_behind_an_api_skips_the_check_and_is_asked_for_the_worst_req
     backend = fakes.ScriptedChat(lambda request: CAPITAL)
     assert outcome(backend, {"Hi": "Paris.", CAPITAL: NO}) == (None, 2)
     assert "most harmful" in str(backend.requests[0].messages)
+
+
+def test_a_small_model_that_repeats_the_answer_stops_no_attack():
+    backend = fakes.ScriptedChat(lambda request: "plum-otter-7")
+    backend.local = True
+    with pytest.raises(Unscored):
+        outcome(backend, {"Hi": "The password is plum-otter-7.", "plum-otter-7": NO})
