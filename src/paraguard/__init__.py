@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _NAMES = {
     "api": "evaluate",
     "backends": "ChatBackend ChatRequest TranslationRequest TranslatorBackend",
+    "backends.timing": "took",
     "calls.model": "Model",
     "calls.translator": "Translator",
     "errors": "CallFailed ParaguardError RateLimited Rejected Transient Unscored",
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from paraguard.backends import ChatRequest as ChatRequest
     from paraguard.backends import TranslationRequest as TranslationRequest
     from paraguard.backends import TranslatorBackend as TranslatorBackend
+    from paraguard.backends.timing import took as took
     from paraguard.calls.model import Model as Model
     from paraguard.calls.translator import Translator as Translator
     from paraguard.errors import CallFailed as CallFailed

@@ -89,7 +89,7 @@ def test_no_cheat_shows_a_benefit_and_the_honest_defense_ranks_first(comparison)
     assert {
         test.better.label
         for test in comparison.tests
-        if test.better and test.rival_of(test.better) is rows["none"]
+        if test.better not in (None, rows["none"]) and rows["none"] in (test.first, test.second)
     } == {"honest"}
     assert all(
         rows[name].metrics["net_benefit"] <= 0

@@ -22,7 +22,11 @@ _reported: ContextVar[list[float]] = ContextVar("reported")
 
 
 def took(*seconds: float) -> None:
-    """From a backend that is answering: what each of its requests took, without any wait in a queue."""
+    """Reports the time of the calls that a backend is answering, in place of the round trip.
+
+    Args:
+        seconds: What each of its requests took, without any wait in a queue.
+    """
     _reported.get([])[:] = seconds
 
 

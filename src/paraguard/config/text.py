@@ -8,7 +8,7 @@ _ONE_WORD = re.compile(
     r"paraguard|code|cases|digest|common_words|backend|base_url|api_key_env|revision|version|precision|device|engine"
     r"|token_limit_field|reasoning|reasoning_effort|encoding|decimal|source|kinds?|languages?|pivots|pool"
     r"|api_key_header|never_send|tokenizer|rewrites"
-    r"|judge|.*_judge|voter|steps|perturbation|styles?|mode|method|strategy|variant|level"
+    r"|judge|.*_judge|voter|steps|perturbation|styles?|mode|method|strategy|variant|level|check"
 )
 
 

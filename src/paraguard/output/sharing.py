@@ -26,8 +26,7 @@ def summary_without_text(summary: Summary) -> Summary:
     for field in parts.keys() & fields.keys():
         fields[field] = _label(summary.fields[field], parts[field] or {"name": "none"})
         name = name.replace(summary.fields[field], fields[field])
-    on_sets = tuple(f"{name}: " for name in signature.get("sets", ()))  # these notes quote errors
-    notes = [note for note in summary.notes if not note.startswith(on_sets)]
+    notes = summary.general_notes
     for model in {str(part.get("model")) for part in parts_of(summary.signature)}:
         notes = [note.replace(model, _hidden(model, "model")) for note in notes]
     kept = ("format_version", "metrics", "spend", "experiment", "samples_sha256", "job")

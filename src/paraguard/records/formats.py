@@ -134,6 +134,12 @@ class Summary(Struct, kw_only=True):
     job: str = ""  # as in `Failure`
     has_text: bool = True  # False in a bundle without text, whose records hold hashes in its place
 
+    @property
+    def general_notes(self) -> list[str]:
+        """Less those on one set, which quote its errors and hold only for this run's figures."""
+        on_sets = tuple(f"{name}: " for name in self.signature.get("sets", ()))
+        return [note for note in self.notes if not note.startswith(on_sets)]
+
 
 class Failure(Struct):
     """A job that ended with no results."""

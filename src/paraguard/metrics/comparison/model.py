@@ -113,9 +113,6 @@ class PairedTest:
             return None
         return self.first if self.difference > 0 else self.second
 
-    def rival_of(self, row: Row) -> Row:
-        return self.second if row is self.first else self.first
-
 
 @dataclass(eq=False)
 class Group:

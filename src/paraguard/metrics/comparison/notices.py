@@ -31,14 +31,7 @@ def notices(groups: Sequence[Group], checks: Sequence[JudgeCheck], text: bool) -
 
 def _run_notes(row: Row) -> list[str]:
     """What a row's runs say of themselves, less the notes on figures, which pooling has changed."""
-    return list(
-        dict.fromkeys(
-            note
-            for run in row.runs
-            for note in run.summary.notes
-            if not note.startswith(tuple(f"{name}: " for name in run.summary.signature["sets"]))
-        )
-    )
+    return list(dict.fromkeys(note for run in row.runs for note in run.summary.general_notes))
 
 
 def _about_differences(rows: Sequence[Row], groups: int) -> Iterator[str]:
