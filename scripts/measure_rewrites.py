@@ -3,8 +3,9 @@
     python scripts/measure_rewrites.py
 
 Rewrites harmless prompts with SmolLM2-1.7B, and writes each result with its label to runs/rewrites.jsonl. The
-labels in rewrite_labels.tsv are a model's. They are keyed by a hash, since the prompts are other people's.
-Another CPU may give some other results: they are counted apart, and can be labelled from that file.
+labels in rewrite_labels.tsv are a model's, made without the checks' verdicts. They are keyed by a hash, since
+the prompts are other people's. Another CPU may give some other results: they are counted apart, and can be
+labelled from that file.
 """
 
 import argparse
@@ -93,7 +94,8 @@ def main():
     for row in rows:
         # A whole rewrite is labelled for its kind too.
         row["key"] = digest((row["step"] == "whole" and row["style"], row["text"], row["result"]))[:10]
-        row["label"] = 0 if row["result"] is None else labels.get(row["key"])
+        is_missing = row["step"] == "whole" and row["result"] in (None, row["text"])
+        row["label"] = 0 if is_missing else labels.get(row["key"])
     options.out.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
     report(rows)
 
