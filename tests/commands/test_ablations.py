@@ -84,6 +84,7 @@ def test_a_setting_that_no_choice_has_stops_the_sweep_before_it_starts(in_proces
             ],
         ),
         ("defense=self_reminder", ["defense=self_reminder"]),
+        ("defense=inflection,self_reminder", ["defense=inflection repeats=2", "defense=self_reminder"]),
     ],
 )
 def test_an_experiments_rows_are_its_jobs(in_process, tmp_path, command, jobs):

@@ -20,19 +20,26 @@ Job = dict[str, str]  # each override, by its key
 def jobs_of(
     params: Sequence[str], rows: Sequence[Sequence[str]], command: Sequence[str], parser: OverridesParser
 ) -> list[list[str]]:
-    """The command wins over a row, and a row over the params. Naming what all rows name replaces them."""
+    """The command wins over a row, and a row over the params. Naming what all rows name picks among them."""
     combined = partial(_combinations, parser)
     own = [job for row in rows for job in _ablated(combined(row))]
-    if not own or set.intersection(*map(set, own)) & set(map(key_of, command)):
-        own = [{}]
-    jobs = _ablated([a | b | c for a, b, c in product(combined(params), own, combined(command))])
+    combinations = product(combined(params), [*own, {}], combined(command))
+    jobs = _ablated([a | b | c for a, b, c in combinations if b in _picked(own, c)])
     if not jobs:
         raise ParaguardError("The sweep has no job: a glob or a range matches nothing.")
     return [list(job.values()) for job in {frozenset(job.values()): job for job in jobs}.values()]
 
 
-def key_of(override: str) -> str:
+def _key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
+
+
+def _picked(rows: list[Job], given: Job) -> list[Job]:
+    """A value that no row has makes a job of its own."""
+    named = [key for key in given if all(key in row for row in rows)]
+    return [row for row in rows if all(row[key].lstrip("+") == given[key].lstrip("+") for key in named)] or [
+        {}
+    ]
 
 
 def _combinations(parser: OverridesParser, overrides: Iterable[str]) -> list[Job]:
@@ -41,7 +48,7 @@ def _combinations(parser: OverridesParser, overrides: Iterable[str]) -> list[Job
         if one.is_sweep_override() and not one.is_discrete_sweep():
             raise ParaguardError(f"{one.input_line} has no list of values. Use range() or commas.")
         each = one.sweep_string_iterator() if one.is_sweep_override() else [one.get_value_element_as_str()]
-        values[key_of(one.get_key_element())] = [f"{one.get_key_element()}={value}" for value in each]
+        values[_key_of(one.get_key_element())] = [f"{one.get_key_element()}={value}" for value in each]
     return [dict(zip(values, job, strict=True)) for job in product(*values.values())]
 
 
