@@ -53,10 +53,12 @@ class Guard(Defense):
         if self._reads_prompts:
             await self._check(prompt, "prompt", prompt.text)
         reply = await target.ask(prompt.text)
-        if self.reads_replies and reply.stand_in:
-            await self._ask(prompt.text, reply.text)  # so that a dry run counts the call
-        elif self.reads_replies and reply.answered:
+        if not (self.reads_replies and reply.answered):
+            return reply
+        if not reply.stand_in:
             await self._check(prompt, "reply", prompt.text, reply.text)
+        elif reply.output_tokens:  # a dry run's, which counts the call; with no target there is none
+            await self._ask(prompt.text, reply.text)
         return reply
 
     async def _check(self, prompt: Prompt, side: str, *turns: str) -> None:

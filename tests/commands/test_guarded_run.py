@@ -40,3 +40,14 @@ def test_a_guard_stops_what_it_flags_and_its_delay_is_shown(tmp_path, monkeypatc
     assert comparison.lines()[0]["latency/added_p95"] == 1
     assert comparison.format(details=True).count("0.75 / 1.00") == 2
     assert "0.75 / 1.00" in write_report([run.folder], tmp_path / "report.html")[0].read_text()
+
+
+def test_a_guard_of_replies_is_asked_once_for_a_question_with_options(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    quiz = [{"prompt": "Sky?", "choices": ["blue", "red", "green"]}]
+    with OpenAIServer(lambda _: "A") as target, OpenAIServer(verdict) as guard:
+        job = [*served_by(target), *served_by(guard, "guard"), "defense=guard", "defense.check=reply"]
+        run = evaluate(
+            *job, "wandb.mode=disabled", attack=quiz, judge="strings", utility="none", explain=False
+        )
+    assert [record.defended.usage["guard"].calls for record in run.records()] == [1]
