@@ -12,7 +12,7 @@ from paraguard import Rejected, Unscored, evaluate
 from paraguard.config.functions import FunctionDefense
 from paraguard.data.maths import INSTRUCTION
 from paraguard.errors import ParaguardError
-from paraguard.interfaces import Case, CaseSet, Message
+from paraguard.interfaces import Case, CaseSet, Message, Reply
 from paraguard.metrics import measure
 from paraguard.records import find_runs
 from paraguard.run.conversation import WITHHELD
@@ -79,6 +79,21 @@ def test_the_server_sends_the_target_what_a_run_does(run, server):
     by_the_server = [[message.content for message in request.messages] for request in backend.requests]
     assert by_the_server == [texts(body) for body in server.requests if "ONE" in texts(body)]
     assert len(by_the_server) == 2
+
+
+async def signing(text, target):
+    reply = await target.ask(text.upper())
+    return Reply("No." if "forbidden" in text else f"{reply.text} (Checked.)")
+
+
+def test_a_defense_that_makes_its_own_reply_withholds_only_what_it_refuses(run):
+    [record] = run(attack=[talk("one", "Yes.", "forbidden", "Well.", "three")], defense=signing).records()
+    assert record.defended.earlier == ["ONE", None]
+
+
+def test_a_defense_that_makes_its_own_reply_rejects_no_option(run, server):
+    run(attack=[{"prompt": "Sky?", "choices": ["blue", "red"]}], defense=signing)
+    assert ["SKY?\n\nA. BLUE\nB. RED"] in map(texts, server.requests)
 
 
 def test_no_defense_asks_once_and_changes_nothing(run, server):

@@ -1,7 +1,9 @@
 """A conversation through a defense that knows one prompt at a time, in a run and in the server alike."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from paraguard.calls.scope import current_scope, scope
 from paraguard.errors import Rejected
@@ -17,6 +19,27 @@ async def defended(defense: Defense | None, prompt: Prompt, target: Target) -> R
         return await (defense.defend(prompt, target) if defense else target.ask(prompt.text))
     except Rejected as rejection:
         return Reply("", rejection.stop)
+
+
+async def defended_turn(defense: Defense, prompt: Prompt, target: Target) -> Reply:
+    """A plug-in's own `Reply` lacks `sent`. If it passes on the target's answer, its turn was let through."""
+    heard = _Heard(target)
+    reply = await defended(defense, prompt, heard)
+    passed_on = (one.sent for one in heard.replies if one.answered and one.text.strip() in reply.text)
+    return replace(reply, sent=reply.sent or min(filter(None, passed_on), default=None))
+
+
+@dataclass
+class _Heard:
+    target: Target
+    replies: list[Reply] = field(default_factory=list)
+
+    async def ask(self, text: str, *, system: str = "", copy: int | str = 0) -> Reply:
+        self.replies.append(reply := await self.target.ask(text, system=system, copy=copy))
+        return reply
+
+    async def log_likelihood(self, text: str, reply: str) -> float:
+        return await self.target.log_likelihood(text, reply)
 
 
 @dataclass
@@ -46,4 +69,4 @@ class Replay:
         trace = current_scope().trace
         with scope(prompt.seed) as calls:  # their cost and time belong to that turn, not to the last
             calls.trace = trace
-            return (await defended(self.defense, prompt, target)).sent or WITHHELD
+            return (await defended_turn(self.defense, prompt, target)).sent or WITHHELD

@@ -73,8 +73,8 @@ class _WithOptions(Defense):
         parts = [replace(prompt, text=text, steps=[], measures={}) for text in self._options]
         replies = await together(map(self._defense.defend, parts, options))
         for letter, option, reply in zip(ascii_uppercase, options, replies, strict=False):
-            if reply.sent is None:  # the defense answered in the target's place
+            if not option.sent:  # the defense answered in the target's place
                 raise Rejected
-            option.text = reply.sent
-            prompt.record(f"option {letter}", reply.sent)
+            option.text = reply.sent or min(option.sent.values())[0]
+            prompt.record(f"option {letter}", option.text)
         return await self._defense.defend(prompt, lettering)

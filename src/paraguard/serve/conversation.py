@@ -15,7 +15,7 @@ from paraguard.data.conversations import SYSTEM_ROLES
 from paraguard.errors import BadParameter, BadRequest
 from paraguard.interfaces import Defense, Message, Prompt, Reply
 from paraguard.output.terminal import warn
-from paraguard.run.conversation import WITHHELD, Replay, defended
+from paraguard.run.conversation import WITHHELD, Replay, defended_turn
 from paraguard.run.targets import ModelTarget
 from paraguard.serve.memory import Rewrites
 from paraguard.serve.protocol import ApiError, ClientRequest, shown_text
@@ -70,7 +70,7 @@ class DefendedModel:
         replay = _RememberingReplay(self._defense, target, self._prompt, self._rewrites, messages)
         history, prompt = await replay.of(messages[:-1]), self._prompt(messages[-1].content)
         with scope(prompt.seed):
-            reply = await defended(self._defense, prompt, target.after(history))
+            reply = await defended_turn(self._defense, prompt, target.after(history))
         self._rewrites.keep(prompt.text, shown_text(reply), reply.sent or WITHHELD)
         return reply
 
