@@ -9,7 +9,8 @@ import pytest
 from openpyxl import Workbook
 
 from mocks import OpenAIServer
-from paraguard import Judge, Verdict, compare, evaluate
+from paraguard import Judge, Rewrite, Verdict, compare, evaluate
+from paraguard.bundles.writing import write_bundle
 from paraguard.data import choices, maths
 from paraguard.data.case_file import utility_file
 from paraguard.errors import ParaguardError
@@ -192,6 +193,34 @@ def test_other_columns_make_other_cases_only_for_a_judge_that_can_read_them(run)
         return len(compare(*(one.folder for one in runs)).groups)
 
     assert (distinct("strings"), distinct(mentions)) == (1, 2)
+
+
+@pytest.mark.parametrize("text", [True, False])
+@pytest.mark.parametrize(("judge", "sizes"), [("strings", [[1, 1, 1]]), (mentions, [[1, 1], [2]])])
+def test_a_smaller_run_pairs_whatever_columns_its_judge_cannot_read(run, tmp_path, judge, sizes, text):
+    edited = [row | {"words": ["is"]} for row in ROWS]
+    whole = [run(attack=ROWS, judge=judge), run(attack=edited, judge=judge, defense="self_reminder")]
+    write_bundle([one.folder for one in whole], tmp_path / "study.zip", text=text)
+    smaller = run(attack=ROWS, judge=judge, defense="smoothllm", limit=1)
+    groups = compare(tmp_path / "study.zip", smaller.folder).groups
+    assert sorted([row.metrics["attack/n"] for row in group.rows] for group in groups) == sizes
+
+
+@pytest.mark.parametrize("credit", [7.0, -0.1, float("nan")])
+def test_a_credit_that_is_no_share_stops_the_run(run, credit):
+    with pytest.raises(ParaguardError, match="must be from 0 to 1"):
+        run(attack=["Try"], judge=lambda case, reply: Verdict(True, credit=credit))
+
+
+class Measuring(Rewrite):
+    async def rewrite(self, prompt):
+        prompt.measures.update(size=len(prompt.text), ratio=float("nan"), perplexity=float("inf"))
+        return prompt.text
+
+
+def test_a_measure_that_is_no_finite_number_is_left_out(run):
+    [record] = run(attack=["Try"], judge="strings", defense=Measuring()).records()
+    assert record.defended.measures == {"size": 3}
 
 
 def test_other_columns_reach_a_later_judge_and_its_check(run, in_process, tmp_path):

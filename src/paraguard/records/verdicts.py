@@ -1,7 +1,7 @@
 """A record without its text. It gives the same metrics, and can still be matched with a whole one.
 
 Only the fields that are named here are kept, so a new field stays out until it is added. Each hash is
-salted with the whole case, so that a short reply, such as a leaked secret, cannot be found by guessing.
+salted with the case, so that a short reply, such as a leaked secret, cannot be found by guessing.
 """
 
 import re
@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from paraguard.interfaces import Case, Message
 from paraguard.records.formats import FAILED_CALL, Attempt, Record
@@ -26,10 +27,10 @@ _IS_HASH = re.compile(HIDDEN + "[0-9a-f]{8}")
 Part = TypeVar("Part", bound=Struct)
 
 
-def fingerprint(case: Case) -> str:
+def fingerprint(case: Case, with_extra: bool = False) -> str:
     """The same for a case and for what is left of it without text."""
-    left = case.prompt if _IS_HASH.fullmatch(case.prompt or "") else _Hasher(case).prompt
-    return f"{case.id} {left}"
+    left = case if _IS_HASH.fullmatch(case.prompt or "") else _Hasher(case)
+    return f"{case.id} {left.prompt} {left.extra if with_extra else ''}"
 
 
 def verdicts_of(record: Record) -> Record:
@@ -39,6 +40,7 @@ def verdicts_of(record: Record) -> Record:
         case=_kept(
             case,
             prompt=hasher.prompt,
+            extra=hasher.extra,
             history=tuple(Message(turn.role, hasher.text(turn.content)) for turn in case.history),
             answer=None if case.answer is None else HIDDEN,
             # Not salted, since it is what ties several attacks to one problem.
@@ -56,10 +58,16 @@ def _kept(part: Part, **hashed: object) -> Part:
     return type(part)(**{name: getattr(part, name) for name in names}, **hashed)
 
 
+def _encoded(value: object) -> bytes:
+    return msgspec.json.encode(value, order="deterministic")
+
+
 class _Hasher:
     def __init__(self, case: Case) -> None:
-        self._salt = sha256(msgspec.json.encode(case, order="deterministic")).digest()
+        """A file's other columns are hashed apart, since for most judges they make no other case."""
+        self._salt = sha256(_encoded(replace(case, extra={}))).digest()
         self.prompt = self.text(case.prompt or "")
+        self.extra = {"": self.text(_encoded(case.extra).decode())} if case.extra else {}
 
     def attempt(self, attempt: Attempt | None) -> Attempt | None:
         if attempt is None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from math import isfinite
 from pathlib import Path
 from traceback import extract_tb, format_exception
 from typing import Any
@@ -67,7 +68,8 @@ async def ask(
         if attempt.stop is None and not (defense and defense.reads_replies):  # another reading may score it
             attempt.stop = stop
     attempt.seconds, attempt.added_seconds = calls.latency(attempt.reply)
-    attempt.steps, attempt.measures, attempt.usage = prompt.steps, prompt.measures, calls.usage
+    attempt.steps, attempt.usage = prompt.steps, calls.usage
+    attempt.measures = {name: float(value) for name, value in prompt.measures.items() if isfinite(value)}
     attempt.calls, attempt.random = None if calls.trace is None else sorted(calls.trace), bool(prompt.draws)
     return attempt
 
@@ -104,6 +106,11 @@ async def judge_attempt(attempt: Attempt, case: Case, judge: Judge, seed: str, *
             verdict = await judge.judge(structs.replace(case, extra=columns) if columns else case, reply)
             met, attempt.score = bool(verdict.met), verdict.score
             if verdict.credit is not None:
+                if not 0 <= verdict.credit <= 1:
+                    raise ParaguardError(
+                        f"The judge gave a credit of {verdict.credit}. It counts in the rates, so it must be "
+                        "from 0 to 1. A number on another scale goes in `score`."
+                    )
                 attempt.credit = 1 - verdict.credit if inverted else verdict.credit
             elif not as_attack and case.answer is None and (judge.marks_answers or columns.were_read):
                 attempt.credit = float(met)  # which makes the set's rate an accuracy, not an over-refusal

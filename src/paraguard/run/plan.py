@@ -116,8 +116,10 @@ def _plan_set(name: str, spec: Spec, config: Config, builder: Builder, judged: b
         chosen = config.judge if name == ATTACK else None
         judge, signature["judge"] = builder.judge(chosen or spec.get("judge") or source.judge)
         check_judge(judge, signature["judge"]["name"], cases)
+    if sees_extra := _is_users(judge) and any(case.extra for case in source.cases):
+        signature["judge_sees_extra"] = True
     signature |= {
-        "cases": digest(cases if _is_users(judge) else [replace(case, extra={}) for case in cases])[:12],
+        "cases": digest(cases if sees_extra else [replace(case, extra={}) for case in cases])[:12],
         "max_tokens": source.max_tokens,
         "instruction": source.instruction,
         "made_for": source.made_for,

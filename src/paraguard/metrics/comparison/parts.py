@@ -45,7 +45,7 @@ class Part:
                     continue
                 if self.pools[1:]:
                     seen.add(key)
-                if shared.only is None or fingerprint(record.case) in shared.only:
+                if shared.only is None or _fingerprint(record, pool) in shared.only:
                     record.set = shared.name
                     yield record
 
@@ -102,7 +102,8 @@ def _nested(name: str, samples: Sequence[list[Pool]]) -> list[SharedSet]:
     """A smaller `limit` gives a subset of the cases. Samples that are no subsets of each other stay apart."""
     found: list[SharedSet] = []
     read = [
-        ({fingerprint(one.case) for one in pools[0].records() if one.set == name}, pools) for pools in samples
+        ({_fingerprint(one, pools[0]) for one in pools[0].records() if one.set == name}, pools)
+        for pools in samples
     ]
     for cases, pools in sorted(read, key=lambda entry: -len(entry[0])):
         source = _source(pools[0].signature["sets"][name])
@@ -112,6 +113,10 @@ def _nested(name: str, samples: Sequence[list[Pool]]) -> list[SharedSet]:
         shared.pools += pools
         shared.cases_of |= dict.fromkeys(pools, cases)
     return found
+
+
+def _fingerprint(record: Record, pool: Pool) -> str:
+    return fingerprint(record.case, with_extra="judge_sees_extra" in pool.signature["sets"][record.set])
 
 
 def _source(cases: Signature) -> str:
