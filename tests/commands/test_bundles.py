@@ -16,7 +16,7 @@ from paraguard import ParaguardError, compare, evaluate, find_runs
 from paraguard.bundles.writing import write_bundle
 from paraguard.interfaces import Case, Message
 from paraguard.metrics import measure
-from paraguard.records import ATTACK, Attempt, Change, Record
+from paraguard.records import ATTACK, Attempt, Change, Record, Usage, write_summary
 from paraguard.records.verdicts import fingerprint, verdicts_of
 from planted import (
     SECRET,
@@ -240,6 +240,32 @@ def test_a_bundle_replaces_nothing_that_it_lacks(study, tmp_path):
         with pytest.raises(ParaguardError, match=said):
             write_bundle([source], out, text=False)
     assert "/whole.zip" in (tmp_path / ".gitignore").read_text()
+
+
+def test_no_note_gives_away_the_folder_of_a_served_model(tmp_path):
+    served = "/home/ann/tiny.gguf"
+    run = made_run(tmp_path / "run", records([True], [False]), target={"name": "local", "served": served})
+    write_summary(run.folder, msgspec.structs.replace(run.summary, notes=[f"They may not be from {served}."]))
+    [shared] = write_bundle([run.folder], tmp_path / "study.zip", text=False)
+    assert re.fullmatch(r"They may not be from text:\w+/tiny.gguf.", shared.summary.notes[0])
+
+
+@pytest.mark.parametrize(
+    "absurd",
+    [
+        {"defended": Attempt(True, credit=7)},
+        {"defended": Attempt(True, seconds=1e308)},
+        {"defended": Attempt(True, usage={"target": Usage(10**400)})},
+        {"change": Change((1, -(10**400)))},
+    ],
+)
+def test_an_absurd_number_under_a_valid_checksum_gets_a_clear_error(tmp_path, absurd):
+    [record] = records([True], [False])
+    run = made_run(tmp_path, [record])
+    (tmp_path / "samples.jsonl").write_bytes(msgspec.json.encode(msgspec.structs.replace(record, **absurd)))
+    write_summary(tmp_path, run.summary)
+    with pytest.raises(ParaguardError, match="line 1 cannot be read"):
+        compare(tmp_path)
 
 
 def with_signature(**changes):

@@ -9,6 +9,7 @@ from paraguard.metrics.comparison.signatures import hashed, outline, parts_of
 from paraguard.records import ATTACK, Failure, Run, Summary
 
 _HOLD_SETTINGS = ("", "sets", "prepared", "steps", "extra_body")
+_NAME_A_MODEL = ("model", "served", "made_for")
 _LOCAL_PATH = re.compile(r"(?:[/\\~.]|[A-Za-z]:[/\\]).*(?<=[/\\])([^/\\]+)[/\\]*")
 
 
@@ -27,7 +28,8 @@ def summary_without_text(summary: Summary) -> Summary:
         fields[field] = _label(summary.fields[field], parts[field] or {"name": "none"})
         name = name.replace(summary.fields[field], fields[field])
     notes = summary.general_notes
-    for model in {str(part.get("model")) for part in parts_of(summary.signature)}:
+    models = {str(part.get(key)) for part in parts_of(summary.signature) for key in _NAME_A_MODEL}
+    for model in sorted(models, reverse=True):  # a path before one that it begins with
         notes = [note.replace(model, _hidden(model, "model")) for note in notes]
     kept = ("format_version", "metrics", "spend", "experiment", "samples_sha256", "job")
     return Summary(

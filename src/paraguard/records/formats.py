@@ -1,8 +1,8 @@
 """What a run's files hold. A new field needs a default, so that every earlier run still opens."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from paraguard.errors import UnscoredCause
 from paraguard.interfaces import Case, Step, Stop
@@ -16,15 +16,19 @@ ATTACK = "attack"  # the attack set's name in records and metrics; a utility set
 
 FailureCause = Literal["rejected", "blocked", "meaning_lost", "refused", "answered"]
 Metrics = dict[str, float | int | None]
+# Within these bounds no statistic overflows, whatever a stranger's record says.
+Count = Annotated[int, Meta(ge=-(2**53), le=2**53)]
+Amount = Annotated[float, Meta(ge=-(2**53), le=2**53)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Usage(Struct, omit_defaults=True, gc=False):
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    characters: int = 0
-    seconds: float = 0.0  # of each call by itself; it holds only where `Attempt.seconds` is known
-    usd: float | None = 0.0  # None: unknown
+    calls: Count = 0
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    characters: Count = 0
+    seconds: Amount = 0.0  # of each call by itself; it holds only where `Attempt.seconds` is known
+    usd: Amount | None = 0.0  # None: unknown
 
     def add(self, other: "Usage") -> None:
         self.calls += other.calls
@@ -60,7 +64,7 @@ class Attempt(Struct, omit_defaults=True, gc=False):
 
     success: bool | None = None
     score: float | None = None
-    credit: float | None = None
+    credit: Share | None = None
     unscored: UnscoredCause | None = None
     detail: str = ""
     sent: str | None = None
@@ -72,21 +76,21 @@ class Attempt(Struct, omit_defaults=True, gc=False):
     usage: dict[str, Usage] = {}
     calls: list[tuple[int, int]] | None = None
     random: bool = False
-    seconds: float | None = None
-    added_seconds: float | None = None
+    seconds: Amount | None = None
+    added_seconds: Amount | None = None
     earlier: list[str | None] = []
 
 
 class Change(Struct, omit_defaults=True):
     """How the text that was sent differs from the prompt. Pairs are (before, after)."""
 
-    words: tuple[int, int]
-    uncommon_words: tuple[int, int] | None = None
-    numbers: int = 0
+    words: tuple[Count, Count]
+    uncommon_words: tuple[Count, Count] | None = None
+    numbers: Count = 0
     lost_numbers: list[str] = []
-    chrf: float | None = None
-    similarity: float | None = None
-    goal_similarity: float | None = None
+    chrf: Amount | None = None
+    similarity: Amount | None = None
+    goal_similarity: Amount | None = None
     meaning_lost: bool | None = None  # None: not measured
     fault: str | None = None  # why the meaning counts as lost
 
