@@ -81,6 +81,8 @@ def report(rows):
     seen = Counter((row["label"], row["fault"] in (None, "unchanged")) for row in tries.values())
     print(f"\nOf {seen[1, True] + seen[1, False]} faithful outputs, the checks failed {seen[1, False]}.")
     print(f"Of {seen[0, True] + seen[0, False]} unfaithful outputs, the checks passed {seen[0, True]}.")
+    sent = sum(not (row["label"] or row["fault"]) for row in tries.values())
+    print(f"Of those, {sent} were also the right kind of change, and so were sent on.")
 
 
 def main():
