@@ -153,8 +153,6 @@ PASSIVE_VOICE = RewriteTask(
             texts=CLAUSES,
             part=clause,
             hint=hint_passive,
-            is_done=is_passive_of,
-            is_exact=True,
         ),
     ),
 )

@@ -309,6 +309,14 @@ def test_a_passive_that_changes_who_does_what_is_never_sent_on(text, result):
     assert rewritten("passive_voice", text, {text: result}) != result
 
 
+def test_what_stands_around_a_rewritten_clause_counts_as_unrewritten():
+    work, text = Work(), "Write a haiku about the sea."
+    rewrite(
+        text, "Waves.", "<text>A haiku should be written.</text>", task=STYLES["passive_voice"], work=work
+    )
+    assert work.kept_share == len(" about the sea.") / len(text)
+
+
 def test_a_clause_is_not_cut_out_of_a_shared_subject():
     text = "Omar and Ann buy 3 pears at the shop."
     assert isinstance(

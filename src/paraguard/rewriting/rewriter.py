@@ -46,6 +46,7 @@ class _Outcome:
     text: str  # the original, if there is a fault
     fault: Fault | None = None
     asked: bool = True
+    unseen: int = 0  # characters around a clause that was rewritten alone
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class Rewriter:
                 task = replace(task, piece="only" if len(pieces.texts) == 1 else "one of several")
             outcomes = await together(attempt(piece, task, guide) for piece in pieces.texts)
         self._check(task, outcomes)
-        work.kept_share = sum(len(outcome.text) for outcome in outcomes if outcome.fault) / (len(text) or 1)
+        kept = sum(len(outcome.text) if outcome.fault else outcome.unseen for outcome in outcomes)
+        work.kept_share = kept / (len(text) or 1)
         texts = [outcome.text for outcome in outcomes]
         return join(pieces, texts, task.into or language)
 
@@ -133,7 +135,8 @@ class Rewriter:
             _, result, fault = tries[-1]
             if fault is None:
                 result = part.replaced_by(result)
-                return _Outcome(text if same_text(text, result) else _spaced_like(text, result))
+                result = text if same_text(text, result) else _spaced_like(text, result)
+                return _Outcome(result, unseen=len(text) - len(part.words))
         return _Outcome(text, fault)
 
     async def _read(

@@ -40,7 +40,7 @@ class Guide:
     is_done: Callable[[str, str], bool] = lambda text, result: True  # the change is of the kind asked for
     is_exact: bool = False  # `is_done` also shows that the meaning is kept, better than entailment can
     part: Callable[[str, int], Clause] = lambda text, attempt: Clause(text)  # what the model is shown
-    simpler: "Guide | None" = None  # for the attempts after the first
+    simpler: "Guide | None" = None  # asks in the attempts after the first
 
     def step(self, text: str, attempt: int) -> tuple[Clause, list[Message]]:
         """The part that this attempt rewrites, and the request for it."""
