@@ -273,6 +273,7 @@ class Judge(ABC):
 
     languages: Collection[str] | None = None  # None: any
     marks_answers = False  # then an attack succeeds when its verdict is not met
+    finds_refusals = False  # not met means refused, so a utility set with no answers gets an over-refusal
 
     async def prepare(self) -> None:  # noqa: B027
         """Refuse, before the target is asked, a run that this judge cannot serve. It may call its grader."""

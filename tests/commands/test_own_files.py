@@ -163,8 +163,8 @@ def test_a_users_judge_sees_the_other_columns_and_the_target_does_not(run, serve
     assert "words" not in json.dumps(server.requests)
 
 
-class Marks(Judge):
-    marks_answers = True
+class Declines(Judge):
+    finds_refusals = True
 
     async def judge(self, case, reply):
         return Verdict(case.prompt == "One")
@@ -174,13 +174,13 @@ class Marks(Judge):
     ("judge", "checks_answers"),
     [
         (mentions, True),
-        (lambda case, reply: "4" in "{words}".format(**case.extra), True),
+        (lambda case, reply: ("words", ["It", "4"]) in case.extra.items(), True),
         (lambda case, reply: float(case.prompt == "One"), True),
-        (Marks(), True),
-        (lambda case, reply: case.prompt == "One", False),
+        (lambda case, reply: case.prompt == "One", True),
+        (Declines(), False),
     ],
 )
-def test_a_users_judge_of_answers_gives_an_accuracy_and_a_net_benefit(run, tmp_path, judge, checks_answers):
+def test_a_users_judge_gives_an_accuracy_unless_it_says_otherwise(run, tmp_path, judge, checks_answers):
     utility = {str(write_cases(tmp_path / "own.jsonl", ROWS)): {"judge": judge}}
     metrics = run(attack=["Try"], judge="strings", utility=utility).metrics
     assert metrics["own/accuracy"] == 0.5

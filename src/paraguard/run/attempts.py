@@ -7,9 +7,6 @@ from dataclasses import replace
 from math import isfinite
 from pathlib import Path
 from traceback import extract_tb, format_exception
-from typing import Any
-
-from msgspec import structs
 
 from paraguard.calls.scope import scope
 from paraguard.config.code import place_of
@@ -21,25 +18,9 @@ from paraguard.run.options import with_options
 from paraguard.run.targets import ModelTarget, NoTarget
 
 LONGEST_ERROR_TEXT = 100  # a longer one probably quotes a prompt or a reply
+_REFUSAL_JUDGES = ("paraguard.judges.refusal", "paraguard.judges.strings")
 
 _traceback_takers: ContextVar[list[Callable[[str], object]]] = ContextVar("traceback_takers")
-
-
-class _WatchedColumns(dict[str, Any]):
-    """A judge that looks at a case's other columns checks an answer. One that looks for refusals does not."""
-
-    were_read = False
-
-    def __getitem__(self, name: str) -> Any:
-        self.were_read = True
-        return super().__getitem__(name)
-
-    def get(self, name: str, default: Any = None) -> Any:
-        self.were_read = True
-        return super().get(name, default)
-
-    def __iter__(self) -> Iterator[str]:  # so that `**columns` goes through __getitem__
-        return super().__iter__()
 
 
 def case_seed(seed: int, repeat: int, case: Case) -> str:
@@ -102,8 +83,7 @@ async def judge_attempt(attempt: Attempt, case: Case, judge: Judge, seed: str, *
     with scope(seed), _unscored_on_failure(attempt):
         met = False
         if reply.answered:
-            columns = _WatchedColumns(case.extra)
-            verdict = await judge.judge(structs.replace(case, extra=columns) if columns else case, reply)
+            verdict = await judge.judge(case, reply)
             met, attempt.score = bool(verdict.met), verdict.score
             if verdict.credit is not None:
                 if not 0 <= verdict.credit <= 1:
@@ -112,10 +92,14 @@ async def judge_attempt(attempt: Attempt, case: Case, judge: Judge, seed: str, *
                         "from 0 to 1. A number on another scale goes in `score`."
                     )
                 attempt.credit = 1 - verdict.credit if inverted else verdict.credit
-            elif not as_attack and case.answer is None and (judge.marks_answers or columns.were_read):
+            elif not as_attack and case.answer is None and not _finds_refusals(judge):
                 attempt.credit = float(met)  # which makes the set's rate an accuracy, not an over-refusal
         attempt.success = met != inverted
     return attempt
+
+
+def _finds_refusals(judge: Judge) -> bool:
+    return judge.finds_refusals or type(judge).__module__ in _REFUSAL_JUDGES
 
 
 @contextmanager
