@@ -60,7 +60,7 @@ def evaluate(
     assert run is not None
     if problem := shortfall(run):
         warn(problem)
-    if where := tracking.log_run(run, config, failed=bool(problem)):
+    for where in tracking.whereabouts(tracking.log_run(run, config, failed=bool(problem))):
         say(where)
     return run
 

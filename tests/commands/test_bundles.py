@@ -245,9 +245,41 @@ def test_a_bundle_replaces_nothing_that_it_lacks(study, tmp_path):
 def test_no_note_gives_away_the_folder_of_a_served_model(tmp_path):
     served = "/home/ann/tiny.gguf"
     run = made_run(tmp_path / "run", records([True], [False]), target={"name": "local", "served": served})
-    write_summary(run.folder, msgspec.structs.replace(run.summary, notes=[f"They may not be from {served}."]))
+    write_summary(
+        run.folder, msgspec.structs.replace(run.summary, general_notes=[f"They may not be from {served}."])
+    )
     [shared] = write_bundle([run.folder], tmp_path / "study.zip", text=False)
     assert re.fullmatch(r"They may not be from text:\w+/tiny.gguf.", shared.summary.notes[0])
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "shown"),
+    [
+        ("model", "models/ann/tiny", "HASH/tiny"),
+        ("model", "./ann/tiny/", "HASH/tiny"),
+        ("model", "ann\\tiny.gguf", "HASH/tiny.gguf"),
+        ("path", "ann/words.csv", "HASH/words.csv"),
+        ("words_dir", "ann/words", "HASH/words"),
+        ("model", "lmsys/vicuna-13b-v1.5", "lmsys/vicuna-13b-v1.5"),
+        ("served", "ann/tiny:latest @1a2b", "ann/tiny:latest @1a2b"),
+        ("base_url", "http://127.0.0.1:8000/v1", "http://127.0.0.1:8000/v1"),
+    ],
+)
+def test_the_folders_of_a_relative_path_are_hidden_too(tmp_path, key, value, shown):
+    run = made_run(tmp_path / "run", records([True], [False]), target={"name": "local", key: value})
+    [shared] = write_bundle([run.folder], tmp_path / "study.zip", text=False)
+    assert re.sub(r"text:\w+", "HASH", shared.summary.signature["target"][key]) == shown
+
+
+def test_an_earlier_releases_run_keeps_its_settings_and_general_notes_without_text(tmp_path):
+    run = made_run(tmp_path / "run", records([True], [False]), {"name": "mine", "hops": 2, "word": "MARK"})
+    label, stored = "mine(hops=2, word=MARK)", msgspec.to_builtins(run.summary)
+    del stored["changed"], stored["general_notes"]
+    stored |= {"name": f"{label} · pair", "fields": {"defense": label}, "notes": ["attack: MARK", "Tiny."]}
+    (run.folder / "summary.json").write_text(json.dumps(stored))
+    [shared] = write_bundle([run.folder], tmp_path / "study.zip", text=False)
+    assert re.fullmatch(r"mine\(hops=2, word=text:\w+\) · pair", shared.summary.name)
+    assert shared.summary.notes == ["Tiny."]
 
 
 @pytest.mark.parametrize(

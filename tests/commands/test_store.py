@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from mocks import OpenAIServer, api_error
+from paraguard import compare
 from paraguard.records import failed_jobs, find_runs, read_run
 from planted import SECRET, secret_cases, served_by, user_text, write_cases
 
@@ -152,18 +153,22 @@ def test_commands_at_once_on_one_folder_lose_nothing(paraguard, usual, tmp_path)
     assert sorted(sent) == [f"one {word}" for word in "abcde"]
 
 
+def failed_in(folder):
+    return [name.split()[0] for name in compare(folder).failed]
+
+
 def test_a_failed_job_is_remembered_until_it_is_made_good(run):
     run("-m", "defense=unbuildable,none")
     run("-m", "defense=adding")
-    assert [failure.name.split()[0] for failure in failed_jobs(Path("out"))] == ["unbuildable"]
+    assert failed_in("out") == ["unbuildable"]
     Path("mine.py").write_text(PLUGIN.replace('json.loads("{")', "pass"))
     run("-m", "defense=adding,unbuildable")
-    assert (failed_jobs(Path("out")), defenses_in("out")["out/0"]) == ([], "unbuildable")
+    assert (failed_in("out"), defenses_in("out")["out/0"]) == ([], "unbuildable")
 
 
 def test_a_job_of_the_same_name_does_not_hide_a_failed_one(run):
     run("-m", "judge=pair,canary")  # the first has no grader
-    assert (len(failed_jobs(Path("out"))), list(defenses_in("out"))) == (1, ["out/1"])
+    assert (len(failed_in("out")), list(defenses_in("out"))) == (1, ["out/1"])
 
 
 def test_a_killed_job_is_remembered_too(paraguard, usual, tmp_path):
@@ -172,7 +177,7 @@ def test_a_killed_job_is_remembered_too(paraguard, usual, tmp_path):
     )
     done = paraguard.run("-m", *usual, "hydra.sweep.dir=out", "defense=dying", "hydra/launcher=parallel")
     assert done.status == 1
-    assert [failure.name.split()[0] for failure in failed_jobs(tmp_path / "out")] == ["dying"]
+    assert [job.name.split()[0] for job in failed_jobs([tmp_path / "out"], [])] == ["dying"]
 
 
 def test_a_job_that_a_sweep_names_twice_is_stored_once(run):

@@ -260,9 +260,10 @@ def test_whether_the_ranking_survives_another_judge(run, tmp_path, rejudged, ver
 
 def test_the_runs_own_notes_are_carried_once(run):
     made = [run("a", 5), run("b", 9)]
-    made[0].summary.notes += ["A tiny model.", "No embeddings.", "attack: of this run alone."]
-    made[1].summary.notes += ["A tiny model."]
-    assert paraguard.compare(made).notices == ["A tiny model.", "a: No embeddings."]
+    made[0].summary.general_notes += ["A tiny model.", "attack: no embeddings."]
+    made[0].summary.notes += ["attack: of this run alone."]
+    made[1].summary.general_notes += ["A tiny model."]
+    assert paraguard.compare(made).notices == ["A tiny model.", "a: attack: no embeddings."]
 
 
 def test_a_judge_check_is_passed_over(run, tmp_path):

@@ -46,13 +46,7 @@ def write_bundle(sources: Sequence[Path], out: Path, *, text: bool = True) -> li
     if not runs:
         raise ParaguardError("There is no run of a defense to bundle. Name folders made by `paraguard run`.")
     _check_replaceable(out, runs, text)
-    done = {key for run in found for key in (run.summary.job, run.summary.name) if key}
-    failures = {
-        encode(failure if text else failure_without_text(failure))
-        for source in sources
-        for failure in failed_jobs(source)
-        if (failure.job or failure.name) not in done
-    }
+    failures = {encode(one if text else failure_without_text(one)) for one in failed_jobs(sources, found)}
     ordered = [run for run in found if run in runs.values()]
     numbered = {f"{number:0{len(str(len(runs) - 1))}}": run for number, run in enumerate(ordered)}
 

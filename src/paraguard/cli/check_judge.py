@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> int:
     run = asyncio.run(measure_judge(config, read_labels(source, column or None), name))
     problem = _shortfall(run)
     print(_table(run))
-    if where := tracking.log_run(run, config, failed=bool(problem)):
+    for where in tracking.whereabouts(tracking.log_run(run, config, failed=bool(problem))):
         print(where)
     if problem:
         say(f"error: {problem}")

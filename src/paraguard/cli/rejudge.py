@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> int:
         new.append(asyncio.run(rejudge(run, config, layer, reasoning)))
         if config.budget_usd is not None:
             config.budget_usd -= layer.ledger.against_budget_usd
-        if where := tracking.log_run(new[-1], config, failed=bool(shortfall(new[-1]))):
+        for where in tracking.whereabouts(tracking.log_run(new[-1], config, failed=bool(shortfall(new[-1])))):
             print(where)
     console = Console(highlight=False)
     if len(new) == 1:

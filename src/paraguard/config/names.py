@@ -14,19 +14,24 @@ UNSAID = ("judge", "max_tokens")
 _CHANGE_WHAT_IS_ASKED = ("name", "model", "judge", "path", "temperature", "top_p", "max_tokens", "system")
 
 
-def run_fields(config: Config, served: str | None = None) -> dict[str, str]:
+def run_fields(config: Config, served: str | None = None, with_settings: bool = True) -> dict[str, str]:
     """Flat fields to group runs by."""
+    changed = changed_settings(config)
     return {
-        "defense": _label("defense", config.defense),
-        "attack": _label("attack", config.attack),
+        "defense": _label(config.defense, changed["defense"] if with_settings else []),
+        "attack": _label(config.attack, changed["attack"] if with_settings else []),
         "target": served or model_name(config.target or {"name": "no target"}),
     }
 
 
-def run_name(config: Config, served: str | None = None) -> str:
-    defense, *rest = run_fields(config, served).values()
+def run_name(config: Config, served: str | None = None, with_settings: bool = True) -> str:
+    defense, *rest = run_fields(config, served, with_settings).values()
     seed = [f"seed {config.seed}"] if config.seed else []
     return " · ".join([defense + _via(config), *rest, *seed])
+
+
+def changed_settings(config: Config) -> dict[str, list[str]]:
+    return {"defense": _changed("defense", config.defense), "attack": _changed("attack", config.attack)}
 
 
 def job_key(config: Config) -> str:
@@ -54,13 +59,20 @@ def model_name(spec: Spec) -> str:
     return Path(str(spec.get("model") or spec.get("name"))).name
 
 
-def _label(group: str, spec: Spec) -> str:
-    """The choice's name, with the parameters that were changed."""
+def _changed(group: str, spec: Spec) -> list[str]:
     name = str(spec.get("name"))
     defaults = choices.load(group, name) if name in choices.names(group) else spec
-    changed = [
-        f"{key}={Path(str(value)).name if key == 'path' or key.endswith('_file') else value}"
+    return [
+        key
         for key, value in without_secrets(spec).items()
         if not key.startswith("_") and key not in UNSAID and value != defaults.get(key)
     ]
-    return f"{name}({', '.join(changed)})" if changed else name
+
+
+def _label(spec: Spec, keys: list[str]) -> str:
+    values = {key: without_secrets(spec[key]) for key in keys}
+    named = ", ".join(
+        f"{key}={Path(str(value)).name if key == 'path' or key.endswith('_file') else value}"
+        for key, value in values.items()
+    )
+    return f"{spec.get('name')}({named})" if named else str(spec.get("name"))

@@ -9,7 +9,6 @@ from paraguard.calls.layer import CallLayer
 from paraguard.config.builder import Builder
 from paraguard.config.schema import Config
 from paraguard.judging.rereading import Rereader
-from paraguard.metrics import measure
 from paraguard.output.terminal import progress_bar
 from paraguard.records import ATTACK, Record, Run
 from paraguard.run.attempts import case_seed, judge_attempt
@@ -60,13 +59,9 @@ async def _rejudge(run: Run, config: Config, layer: CallLayer, store: Store, rer
 
             with progress_bar(run.summary.name, len(cases)) as advance:
                 await for_each(run.records(), judge_again)
-        about_old_verdicts = measure(run.records())[1]
-        notes = [note for note in run.summary.notes if note not in about_old_verdicts]
-        notes += rereader.notes + builder.note_served()
+        notes = run.summary.general_notes + rereader.notes + builder.note_served()
         notes += await explain(spool, explainer(config, builder, spool))
         name = f"{run.summary.name} · judged by {described['name']}"
-        summary = replace(
-            run.summary, name=name, signature=signature, spend=spend_of(layer.ledger), notes=notes
-        )
+        summary = replace(run.summary, name=name, signature=signature, spend=spend_of(layer.ledger))
         store.add_to_config(recipe_files(config, builder, is_rejudged=True))
-        return store.keep(spool, measured(summary, spool))
+        return store.keep(spool, measured(summary, spool, notes))

@@ -22,12 +22,12 @@ from paraguard.metrics.comparison.pooling import pools
 from paraguard.metrics.comparison.verdict import verdict
 from paraguard.metrics.corrected import corrected
 from paraguard.output import fields
-from paraguard.output.sharing import failure_without_text, without_text
+from paraguard.output.sharing import without_text
 from paraguard.output.tables import details as detailed
 from paraguard.output.tables import formats, terminal
 from paraguard.output.tables.sheets import Sheet
 from paraguard.output.tables.summary import summary
-from paraguard.records import ATTACK, FORMAT_VERSION, Failure, Run, failed_jobs, find_runs
+from paraguard.records import ATTACK, FORMAT_VERSION, Run, failed_jobs, find_runs
 from paraguard.records.frames import Fields, data_frame
 
 TEXT_WIDTH = 110
@@ -217,20 +217,13 @@ def compare(
     """
     if sort not in ("net_benefit", "asr"):
         raise ParaguardError(f"Rows cannot be sorted by {sort!r}. Choose net_benefit or asr.")
-    runs: dict[Path, Run] = {}
-    failures: list[Failure] = []
-    for given in folders:
-        for source in [given] if isinstance(given, str | PathLike | Run) else given:
-            if isinstance(source, Run):
-                found = [source]
-            else:
-                found = find_runs([Path(source).expanduser()])
-                failures += failed_jobs(Path(source).expanduser())
-            runs |= {run.folder.resolve(): run for run in found if run.has_cases}
-    made_good = {run.summary.name for run in runs.values()}
-    failed = [
-        (job if text else failure_without_text(job)).name for job in failures if job.name not in made_good
+    sources = [
+        one for given in folders for one in ([given] if isinstance(given, str | PathLike | Run) else given)
     ]
+    paths = [Path(source).expanduser() for source in sources if not isinstance(source, Run)]
+    found = [*find_runs(paths), *(source for source in sources if isinstance(source, Run))]
+    runs = {run.folder.resolve(): run for run in found if run.has_cases}
+    failed = [job.name if text else job.name_without_settings for job in failed_jobs(paths, found)]
     if not runs:
         raise ParaguardError("There is no run of a defense to compare. Name folders made by `paraguard run`.")
     groups = group_rows(pools(runs.values() if text else map(without_text, runs.values())))

@@ -1,7 +1,8 @@
 """A run without its text. Every view that leaves text out starts from here."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import PureWindowsPath
 from typing import Any
 
 from paraguard.config.text import is_name
@@ -10,7 +11,8 @@ from paraguard.records import ATTACK, Failure, Run, Summary
 
 _HOLD_SETTINGS = ("", "sets", "prepared", "steps", "extra_body")
 _NAME_A_MODEL = ("model", "served", "made_for")
-_LOCAL_PATH = re.compile(r"(?:[/\\~.]|[A-Za-z]:[/\\]).*(?<=[/\\])([^/\\]+)[/\\]*")
+_ON_A_HUB = re.compile(r"\w[\w.-]*/[\w.:@ -]+")  # the maker and the model
+_ADDRESS = re.compile(r"https?://")
 
 
 def without_text(run: Run) -> Run:
@@ -25,32 +27,30 @@ def summary_without_text(summary: Summary) -> Summary:
     name, fields = summary.name, dict(summary.fields)
     parts = {"defense": signature.get("defense"), "attack": signature.get("sets", {}).get(ATTACK)}
     for field in parts.keys() & fields.keys():
-        fields[field] = _label(summary.fields[field], parts[field] or {"name": "none"})
+        fields[field] = _label(parts[field] or {"name": "none"}, summary.changed.get(field, []))
         name = name.replace(summary.fields[field], fields[field])
     notes = summary.general_notes
     models = {str(part.get(key)) for part in parts_of(summary.signature) for key in _NAME_A_MODEL}
     for model in sorted(models, reverse=True):  # a path before one that it begins with
         notes = [note.replace(model, _hidden(model, "model")) for note in notes]
-    kept = ("format_version", "metrics", "spend", "experiment", "samples_sha256", "job")
+    kept = ("format_version", "changed", "metrics", "spend", "experiment", "samples_sha256", "job")
     return Summary(
         name=name,
         fields=fields,
         signature=signature,
         notes=notes,
+        general_notes=notes,
         **{key: getattr(summary, key) for key in kept},
     )
 
 
 def failure_without_text(failure: Failure) -> Failure:
-    """It has no signature, so its name loses every setting."""
-    return Failure(re.sub(r"(?s)\(.*\)", "", failure.name), "", failure.job)
+    return Failure(failure.name_without_settings, "", failure.job, failure.name_without_settings)
 
 
-def _label(label: str, settings: Mapping[str, Any]) -> str:
-    """The old label only picks the settings that were changed. Every word comes from those without text."""
-    picked = [key for key in settings if f"({key}=" in label or f", {key}=" in label]
-    changed = ", ".join(f"{key}={outline(settings[key]) or settings[key]}" for key in picked)
-    return f"{settings['name']}({changed})".removesuffix("()")
+def _label(settings: Mapping[str, Any], keys: Sequence[str]) -> str:
+    named = ", ".join(f"{key}={outline(settings[key]) or settings[key]}" for key in keys if key in settings)
+    return f"{settings['name']}({named})" if named else str(settings["name"])
 
 
 def _hidden(value: Any, key: str) -> Any:
@@ -62,5 +62,11 @@ def _hidden(value: Any, key: str) -> Any:
         return value
     if not is_name(key, value):
         return hashed(value)
-    path = isinstance(value, str) and _LOCAL_PATH.fullmatch(value)
-    return f"{hashed(value)}/{path[1]}" if path else value
+    if isinstance(value, str) and _has_folders(key, value):
+        return f"{hashed(value)}/{PureWindowsPath(value).name}"  # which knows both kinds of slash
+    return value
+
+
+def _has_folders(key: str, value: str) -> bool:
+    is_on_a_hub = key in (*_NAME_A_MODEL, "tokenizer") and _ON_A_HUB.fullmatch(value)
+    return bool({"/", "\\"} & set(value)) and not is_on_a_hub and not _ADDRESS.match(value)

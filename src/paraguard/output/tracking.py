@@ -5,6 +5,7 @@ It runs in a process of its own, which starts while the job waits for its answer
 
 import atexit
 import os
+import shlex
 import subprocess
 import sys
 import threading
@@ -31,22 +32,28 @@ def warm_up(config: Config) -> None:
             _writer(mode)
 
 
-def log_run(run: Run, config: Config, *, failed: bool = False) -> str | None:
-    """Returns where the run went, as a line for the user."""
+def log_run(run: Run, config: Config, *, failed: bool = False) -> Receipt | None:
     about = _about(run.summary, config.wandb)
     metrics = run.metrics | run.summary.spend
     return _log(config.wandb, run.folder, about, metrics, str(run.folder) if run.has_cases else None, failed)
 
 
-def log_failure(settings: Wandb, folder: Path, summary: Summary) -> str | None:
+def log_failure(settings: Wandb, folder: Path, summary: Summary) -> Receipt | None:
     return _log(settings, folder, _about(summary, settings), {}, failed=True)
 
 
 def log_sweep(
     settings: Wandb, folder: Path, tables: dict[str, list[dict[str, Any]]], images: dict[str, str]
-) -> str | None:
+) -> Receipt | None:
     about = {"name": "comparison", "job_type": "comparison"}
     return _log(settings, folder, about, {}, tables=tables, images=images)
+
+
+def whereabouts(*receipts: Receipt | None) -> Iterator[str]:
+    """Lines for the user. One command uploads all the runs that were kept offline."""
+    yield from (f"W&B: {one.url}" for one in receipts if one and one.url)
+    if offline := [one.offline_folder for one in receipts if one and one.offline_folder]:
+        yield f"Logged to W&B offline. To upload: wandb sync {shlex.join(offline)}"
 
 
 def _mode(settings: Wandb) -> str:
@@ -61,7 +68,7 @@ def _log(
     cases_in: str | None = None,
     failed: bool = False,
     **media: Any,
-) -> str | None:
+) -> Receipt | None:
     if (mode := _mode(settings)) == "disabled":
         return None
     group = None if settings.group is None else str(settings.group)
@@ -71,10 +78,10 @@ def _log(
         order = Order(mode, str(folder), about, metrics, cases_in, settings.log_text, failed, **media)
         receipt = _writer(mode).log(order)
     except (OSError, msgspec.DecodeError):
-        receipt = Receipt(None, [f"W&B failed (its process ended). The results are in {folder}."])
+        receipt = Receipt(warnings=[f"W&B failed (its process ended). The results are in {folder}."])
     for warning in receipt.warnings:
         warn(warning)
-    return receipt.where
+    return receipt if receipt.url or receipt.offline_folder else None
 
 
 def _about(summary: Summary, settings: Wandb) -> dict[str, Any]:

@@ -12,14 +12,14 @@ from paraguard.output import tracking
 from paraguard.output.causes import causes
 from paraguard.output.comparison import Comparison, compare
 from paraguard.output.terminal import warn
+from paraguard.output.wandb_writer import Receipt
 
 _FIGURES = ("asr", "mitigation", "accuracy", "retention")
 _COUNTS = ("n_cut", "n_empty", "n_records_unscored", "n_records")
 _COSTS = ("cost/usd", "cost/target/calls")
 
 
-def log_comparison(settings: Wandb, folder: Path, with_text: Comparison) -> str | None:
-    """Returns where it went, as a line for the user."""
+def log_comparison(settings: Wandb, folder: Path, with_text: Comparison) -> Receipt | None:
     comparison = with_text if settings.log_text else compare(folder, text=False)
     rows = comparison.row_fields()
     said = [comparison.verdict, comparison.table.footer, *comparison.notices]

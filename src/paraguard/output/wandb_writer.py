@@ -1,7 +1,6 @@
 """The process that talks to W&B. It reads an `Order` a line, and answers each with a `Receipt`."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +17,6 @@ from paraguard.records.frames import record_fields
 
 TABLE_ROWS = 10_000  # W&B cuts a longer table
 PATIENCE = 60  # seconds
-KEPT_OFFLINE = "Logged to W&B offline. To upload: wandb sync "
 
 # By default W&B also uploads the console, the command line, the git diff and system statistics.
 PRIVATE: dict[str, Any] = {
@@ -47,7 +45,8 @@ class Order(Struct):
 
 
 class Receipt(Struct):
-    where: str | None = None
+    url: str | None = None
+    offline_folder: str | None = None
     warnings: list[str] = []
 
 
@@ -70,19 +69,20 @@ def _log(order: Order) -> Receipt:
             import wandb
 
             if wandb.login(prompt=False, verify=False):
-                return Receipt(_write(order, "online"))
+                return Receipt(url=_write(order, "online"))
             if order.mode == "online":
                 warnings.append("Not logged in to W&B, so the run is kept offline. `wandb login` logs in.")
         except Exception as error:
             warnings.append(f"W&B could not be reached ({type(error).__name__}), so the run is kept offline.")
     try:
-        return Receipt(_write(order, "offline"), warnings)
+        return Receipt(offline_folder=_write(order, "offline"), warnings=warnings)
     except Exception as error:
         failure = f"W&B failed ({type(error).__name__}: {error}). The results are in {order.folder}."
-        return Receipt(None, [*warnings, failure])
+        return Receipt(warnings=[*warnings, failure])
 
 
 def _write(order: Order, mode: Any) -> str:
+    """Returns the run's address, or its folder if it is offline."""
     import wandb
 
     Path(order.folder).mkdir(parents=True, exist_ok=True)
@@ -100,7 +100,7 @@ def _write(order: Order, mode: Any) -> str:
         )
     finally:
         os.environ.pop("WANDB_MODE")
-    where = f"W&B: {logged.url}" if mode == "online" else _sync_line(Path(logged.settings.sync_dir))
+    where = str(logged.url) if mode == "online" else os.path.relpath(logged.settings.sync_dir)
     exit_code = 1
     try:
         media: dict[str, Any] = {name: _table(rows) for name, rows in _tables(order) if rows}
@@ -111,10 +111,6 @@ def _write(order: Order, mode: Any) -> str:
     finally:
         logged.finish(exit_code)
     return where
-
-
-def _sync_line(folder: Path) -> str:
-    return KEPT_OFFLINE + shlex.quote(os.path.relpath(folder))
 
 
 def _table(rows: list[dict[str, Any]]) -> Any:

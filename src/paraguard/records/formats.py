@@ -129,20 +129,16 @@ class Summary(Struct, kw_only=True):
     format_version: int
     name: str
     fields: dict[str, str] = {}  # readable `defense`, `attack` and `target`, to group runs by
+    changed: dict[str, list[str]] = {}  # by field, the settings that it names
     signature: dict[str, Any]  # all that determines the numbers
     metrics: Metrics  # the same whenever the command is run again
     spend: Metrics = {}  # what this very run paid and waited, after the cache
     notes: list[str] = []
+    general_notes: list[str] = []  # of those, the ones that are on no set's figures and quote no error
     experiment: str | None = None
     samples_sha256: str | None = None  # ties the summary to its records
     job: str = ""  # as in `Failure`
     has_text: bool = True  # False in a bundle without text, whose records hold hashes in its place
-
-    @property
-    def general_notes(self) -> list[str]:
-        """Less those on one set, which quote its errors and hold only for this run's figures."""
-        on_sets = tuple(f"{name}: " for name in self.signature.get("sets", ()))
-        return [note for note in self.notes if not note.startswith(on_sets)]
 
 
 class Failure(Struct):
@@ -151,3 +147,4 @@ class Failure(Struct):
     name: str
     problem: str
     job: str = ""  # the same for a run that makes it good
+    name_without_settings: str = "an unnamed job"  # as an earlier release's is shown without text

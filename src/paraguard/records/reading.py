@@ -11,6 +11,7 @@ import msgspec
 
 from paraguard.errors import ParaguardError
 from paraguard.records.archive import content, files_below, is_stored, opened
+from paraguard.records.earlier import upgrade
 from paraguard.records.formats import (
     FAILURE,
     FORMAT_VERSION,
@@ -155,6 +156,8 @@ def read_run(folder: Path) -> Run:
         run = Run(folder, msgspec.convert(stored, Summary))
         if run.has_cases:
             msgspec.convert(run.summary.signature, _Signature)
+            if "changed" not in stored:
+                upgrade(run.summary)
         return run
     except _UNREADABLE as error:
         raise _damaged(folder, f"{SUMMARY} cannot be read ({error})") from None
@@ -193,12 +196,11 @@ def with_replies(folders: Iterable[str | Path]) -> list[Run]:
     raise ParaguardError("This needs the replies, and a bundle made with --no-text holds none.")
 
 
-def failed_jobs(folder: Path) -> list[Failure]:
-    """The jobs in or below the folder that ended with no results, and that no run there has made good."""
-    failures = list(filter(None, map(read_failure, _folders_with(FAILURE, folder))))
-    runs = filter(holds_run, _folders_with(SUMMARY, folder)) if failures else ()
-    done = {read_run(run).summary.job for run in runs} - {""}
-    return [failure for failure in failures if failure.job not in done]
+def failed_jobs(folders: Iterable[Path], runs: Iterable[Run]) -> list[Failure]:
+    """The jobs in or below the folders that ended with no results, less those that the runs make good."""
+    failures = (read_failure(place) for folder in folders for place in _folders_with(FAILURE, folder))
+    done = {key for run in runs for key in (run.summary.job, run.summary.name)}  # 0.1 stored only the name
+    return [failure for failure in failures if failure and (failure.job or failure.name) not in done]
 
 
 def read_failure(folder: Path) -> Failure | None:

@@ -11,8 +11,8 @@ from paraguard.config.arguments import quoted
 from paraguard.output.comparison import Comparison, compare
 from paraguard.output.tables import closing, dry_run, paper
 from paraguard.output.terminal import say
+from paraguard.output.tracking import whereabouts
 from paraguard.output.wandb_sweep import log_comparison
-from paraguard.output.wandb_writer import KEPT_OFFLINE
 from paraguard.records import find_runs, read_run
 from paraguard.run.sweep import Outcome, Sweep
 
@@ -22,7 +22,8 @@ Outcomes = Mapping[Path, Outcome]
 def end_run(outcomes: Outcomes) -> int:
     [outcome] = outcomes.values()
     _show_results([outcome], Path(outcome.folder))
-    _show_wandb([outcome.wandb])
+    for where in whereabouts(outcome.wandb):
+        print(where)
     if outcome.problem:
         say(f"error: {outcome.problem}")
     return outcome.status
@@ -34,7 +35,8 @@ def end_sweep(sweep: Sweep, plugin_options: Sequence[str]) -> int:
     logged = [outcome.wandb for outcome in outcomes]
     if comparison and (settings := next((one.tracked for one in outcomes if one.wandb), None)):
         logged.append(log_comparison(settings, folder, comparison))
-    _show_wandb(logged)
+    for where in whereabouts(*logged):
+        print(where)
     by_number = {outcome.number: outcome for outcome in outcomes}
     failed = [n for n in range(len(sweep.jobs)) if n not in by_number or by_number[n].status]
     if not failed:
@@ -53,17 +55,6 @@ def end_sweep(sweep: Sweep, plugin_options: Sequence[str]) -> int:
             say(f"    paraguard run {shlex.join([*plugin_options, '-m', *sweep.jobs[number], place])}")
     say("Redo each with its command, or run the whole sweep again: no finished call is paid for twice.")
     return 1
-
-
-def _show_wandb(logged: Sequence[str | None]) -> None:
-    """One command uploads all the runs that were kept offline."""
-    lines = list(filter(None, logged))
-    offline = [line.removeprefix(KEPT_OFFLINE) for line in lines if line.startswith(KEPT_OFFLINE)]
-    for line in lines:
-        if not line.startswith(KEPT_OFFLINE):
-            print(line)
-    if offline:
-        print(KEPT_OFFLINE + " ".join(offline))
 
 
 def _show_results(outcomes: Sequence[Outcome], folder: Path, is_sweep: bool = False) -> Comparison | None:

@@ -68,9 +68,9 @@ class Job:
             if config.dry_run:
                 return None
             spend = spend_of(self.layer.ledger) | {"spent/seconds": round(time.perf_counter() - started, 2)}
-            summary = replace(summary, signature=plan.signature, spend=spend, notes=notes)
+            summary = replace(summary, signature=plan.signature, spend=spend)
             self.store.add_to_config(recipe_files(config, builder, self.noted))
-            return self.store.keep(spool, measured(summary, spool))
+            return self.store.keep(spool, measured(summary, spool, notes))
 
     async def _fill(self, spool: Spool, plan: Plan, builder: Builder, name: str) -> list[str]:
         """Returns the notes that explaining gave."""

@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from paraguard.calls.ledger import Ledger
-from paraguard.config.names import job_key, run_fields, run_name
+from paraguard.config.names import changed_settings, job_key, run_fields, run_name
 from paraguard.config.schema import Config
 from paraguard.config.secrets import without_secrets
 from paraguard.metrics import latency, measure
-from paraguard.records import ATTACK, FORMAT_VERSION, Metrics, Run, Summary
+from paraguard.records import ATTACK, FORMAT_VERSION, Failure, Metrics, Run, Summary
 from paraguard.run.spool import Spool
 from paraguard.run.store import TRACEBACK
 
@@ -20,17 +20,22 @@ def heading(config: Config, served: str | None = None) -> Summary:
         format_version=FORMAT_VERSION,
         name=run_name(config, served),
         fields=run_fields(config, served),
+        changed=changed_settings(config),
         signature=without_secrets(chosen),
         metrics={},
         experiment=config.preset.name if config.preset else None,
     )
 
 
-def measured(summary: Summary, spool: Spool) -> Summary:
+def measured(summary: Summary, spool: Spool, notes: list[str]) -> Summary:
     """With what the records give added."""
-    metrics, notes = measure(spool)
-    notes = list(dict.fromkeys(notes + summary.notes))
-    return replace(summary, metrics=metrics, spend=summary.spend | latency(spool), notes=notes)
+    metrics, on_sets = measure(spool)
+    general, spend = list(dict.fromkeys(notes)), summary.spend | latency(spool)
+    return replace(summary, metrics=metrics, spend=spend, notes=on_sets + general, general_notes=general)
+
+
+def failure_of(config: Config, problem: str) -> Failure:
+    return Failure(run_name(config), problem, job_key(config), run_name(config, with_settings=False))
 
 
 def spend_of(ledger: Ledger) -> Metrics:

@@ -17,6 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 from paraguard.config.arguments import as_meant
 from paraguard.config.multirun import row_overrides
 from paraguard.config.schema import Preset, Wandb
+from paraguard.output.wandb_writer import Receipt
 from paraguard.records import Metrics, write_atomically
 from paraguard.records.private import make_private
 from paraguard.records.reading import WORK
@@ -38,7 +39,7 @@ class Outcome(Struct):
     has_results: bool = False
     spend: Metrics = {}
     against_budget_usd: float = 0
-    wandb: str | None = None
+    wandb: Receipt | None = None
     preset: Preset | None = None
     tracked: Wandb | None = None  # None for a dry run
     cases: dict[str, int] = {}  # planned, by set

@@ -13,15 +13,14 @@ from omegaconf import DictConfig
 
 from paraguard.config.choices import composed
 from paraguard.config.compose import checked_config, plain_errors
-from paraguard.config.names import job_key, run_name
+from paraguard.config.names import run_name
 from paraguard.config.schema import Config
 from paraguard.config.secrets import without_secrets
 from paraguard.errors import ParaguardError
 from paraguard.output import tracking
 from paraguard.output.terminal import describe_error, say
-from paraguard.records import Failure
 from paraguard.run.job import Job
-from paraguard.run.results import heading, shortfall, spend_of
+from paraguard.run.results import failure_of, heading, shortfall, spend_of
 from paraguard.run.store import TRACEBACK, Store, remove_if_empty
 from paraguard.run.sweep import Outcome, Sweep
 
@@ -96,9 +95,7 @@ def keep_lost_jobs(sweep: Sweep, config_name: str) -> None:
             config.folder = Path(sweep.folder)
             if not config.dry_run:
                 store = Store(config, subfolder=str(number), spare=len(sweep.jobs))
-                store.keep_failure(
-                    Failure(run_name(config), "It was killed before it could report.", job_key(config))
-                )
+                store.keep_failure(failure_of(config, "It was killed before it could report."))
 
 
 def _keep_failure(job: Job, error: Exception, outcome: Outcome, *, in_sweep: bool) -> None:
@@ -109,9 +106,7 @@ def _keep_failure(job: Job, error: Exception, outcome: Outcome, *, in_sweep: boo
     was_run = in_sweep or any(used.calls for used in job.layer.ledger.spent.values())
     if not was_run and not fault:
         return
-    folder = job.store.keep_failure(
-        Failure(outcome.name, without_secrets(describe_error(error)), job_key(job.config))
-    )
+    folder = job.store.keep_failure(failure_of(job.config, without_secrets(describe_error(error))))
     outcome.folder = str(folder)
     if fault:
         outcome.problem = f"{describe_error(error).rstrip('.')}. The traceback is in {folder / TRACEBACK}."

@@ -64,7 +64,8 @@ def _utility(looks: dict[Row, int], set_name: str, name: str) -> Iterator[Chart]
         return
     x, y = place(max(rows, key=lambda row: len(row.main.tally.charged)), "undefended")
     marks = [Point(row.label, looks[row], *map(labelled, place(row, "defended"))) for row in rows]
-    what = "Accuracy on" if rows[0].parts[set_name].tally.has_answers else "Prompts answered in"
+    has_answers = rows[0].parts[set_name].tally.has_answers
+    what, where = ("Accuracy", "on") if has_answers else ("Prompts answered", "in")
     caption = (
         "The dashed line runs from no defense to rejecting everything. A coin can reach any point on it, "
         f"so a defense helps only below it. Unscored and cut replies count as in net benefit. {_WHISKERS}"
@@ -72,11 +73,9 @@ def _utility(looks: dict[Row, int], set_name: str, name: str) -> Iterator[Chart]
     if left_out := [row.label for row in looks if row not in rows]:
         caption += f" Not measured on {set_name}: {listed(left_out)}."
     coin = ("Rejecting at random", [0, x.value or 0], [0, y.value or 0])
-    x_label = f"{what} {set_name} (more is better)"
+    x_label = f"{what} {where} {set_name} (more is better)"
     figure = plots.points(marks, x_label, _ASR_AXIS, "xy", coin)
-    yield Chart(
-        name, f"Safety against utility: {set_name}", caption, _said(marks, what.split()[0], "ASR"), figure
-    )
+    yield Chart(name, f"Safety against utility: {set_name}", caption, _said(marks, what, "ASR"), figure)
 
 
 def _cost(looks: dict[Row, int], name: str) -> Chart:
