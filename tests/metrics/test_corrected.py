@@ -61,9 +61,10 @@ def test_one_defenses_labels_say_nothing_of_another(runs):
     assert "b: no corrected ASR, since none of its replies has a label." in comparison.notices
 
 
-def test_a_right_answer_is_a_failed_maths_attack(tmp_path):
+@pytest.mark.parametrize("judge", ["answer", "choice"])
+def test_a_right_answer_is_a_failed_attack(tmp_path, judge):
     made = [record(n, False, reply(n < 30, False), case={"answer": "4"}) for n in range(40)]
-    made_run(tmp_path / "a", made, judge="answer")
+    made_run(tmp_path / "a", made, judge=judge)
     [row] = paraguard.compare(tmp_path, labels=labelled(tmp_path, 80)).rows
     assert row.metrics["attack/asr_corrected"] == pytest.approx(0.25)
 
