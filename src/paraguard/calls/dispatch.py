@@ -180,7 +180,7 @@ class Dispatcher:
     def _slow_down(self, flight: Flight, error: RateLimited, now: float) -> None:
         if self._health.refused(now, error):
             wait = f"asks for {error.retry_after:.0f} seconds more" if error.retry_after else "has not let up"
-            self._health.forgive()
+            self._health.clear_failures()
             self._stop(flight.calls, Unavailable(f"{error}, and {wait}"))
             return
         self._limiter.refused(now - flight.sent_at, error.retry_after)
@@ -232,7 +232,7 @@ class Dispatcher:
 
     def _go_down(self, detail: str) -> None:
         self._watch.heard()
-        self._health.forgive()
+        self._health.clear_failures()
         self.give_up(reason := Unavailable(detail), in_flight_too=True)
         self._job.stop(reason, self._name)
 

@@ -24,9 +24,9 @@ class Health:
 
     def answered(self, seconds: float) -> None:
         self.slowest = max(self.slowest or 0, seconds)
-        self.forgive()
+        self.clear_failures()
 
-    def forgive(self) -> None:
+    def clear_failures(self) -> None:
         self._failed_calls, self._failing_since, self._refused_since = 0, None, None
 
     @property

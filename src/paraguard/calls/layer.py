@@ -8,7 +8,7 @@ from typing import Any, Self
 from paraguard.backends import Backend
 from paraguard.calls.coordinator import Coordinator
 from paraguard.calls.scope import start_task
-from paraguard.calls.service import Service as Service
+from paraguard.calls.service import Service
 from paraguard.errors import CallFailed, ParaguardError
 from paraguard.text.digest import digest
 

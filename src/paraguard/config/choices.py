@@ -113,7 +113,7 @@ def unknown(group: str, name: str) -> ParaguardError:
     )
 
 
-def inert(text: str) -> str:
+def never_interpolated(text: str) -> str:
     return text.replace("${", "$ {")
 
 

@@ -27,9 +27,11 @@ def add(folders: Sequence[Path]) -> list[str]:
         try:
             _add(group, name, path)
         except Exception as error:
-            warnings.append(f"{path} cannot be used: {' '.join(str(error).split())}")
-            faulty = {"name": name, "_fault_": choices.inert(warnings[-1].replace(" cannot be used", "", 1))}
-            choices.add(group, name, faulty)
+            cause = " ".join(str(error).split())
+            warnings.append(f"{path} cannot be used: {cause}")
+            choices.add(
+                group, name, {"name": name, "_fault_": choices.never_interpolated(f"{path}: {cause}")}
+            )
     return list(dict.fromkeys(warnings))
 
 
@@ -39,7 +41,10 @@ def _add(group: str, name: str, path: Path) -> None:
     written = header[1] if header else None
     if group not in choices.FOLDERS:
         return choices.store(group, name, content, written)
-    own: Spec = {"_about_": choices.inert(choices.describe(path)), "_source_": choices.inert(str(path))}
+    own: Spec = {
+        "_about_": choices.never_interpolated(choices.describe(path)),
+        "_source_": choices.never_interpolated(str(path)),
+    }
     if group == "experiment":
         return choices.add(group, name, own | content)
     own["name"], package = name, choices.package_of(group, name)

@@ -53,7 +53,7 @@ def add(files: Sequence[Path], command: str | None) -> list[str]:
             try:
                 spec |= _inspected(plugin)
             except ParaguardError as error:
-                spec["_fault_"] = choices.inert(str(error))
+                spec["_fault_"] = choices.never_interpolated(str(error))
         for group in choices.ROLES if plugin.group == "model" else [plugin.group]:
             choices.add(group, plugin.name, spec)
     return warnings
@@ -97,7 +97,7 @@ def _inspected(plugin: Plugin) -> Spec:
     own = OWN_KEYS.get(plugin.group, {})
     if taken := sorted({"name", "note", *own} & set(parameters)):
         raise ParaguardError(f"paraguard uses the key `{taken[0]}` itself. Rename that parameter.")
-    about = choices.inert((code.__doc__ or "").strip().partition("\n")[0])
+    about = choices.never_interpolated((code.__doc__ or "").strip().partition("\n")[0])
     return {
         "_about_": about,
         **{key: _shown(p) for key, p in parameters.items() if key not in HELPERS},

@@ -13,7 +13,7 @@ from paraguard.output.terminal import progress_bar
 from paraguard.records import ATTACK, Record, Run
 from paraguard.run.attempts import case_seed, judge_attempt
 from paraguard.run.explaining import explain, explainer
-from paraguard.run.job import attended
+from paraguard.run.job import supervised
 from paraguard.run.plan import check_judge
 from paraguard.run.recipe import recipe_files
 from paraguard.run.results import measured, spend_of
@@ -29,7 +29,7 @@ def can_rejudge(run: Run) -> bool:
 async def rejudge(run: Run, config: Config, layer: CallLayer, reasoning: str | None = None) -> Run:
     """`reasoning` is the form in which to read the target's stored replies afresh."""
     store = Store(config)
-    return await attended(lambda: _rejudge(run, config, layer, store, Rereader(run, reasoning)), store)
+    return await supervised(lambda: _rejudge(run, config, layer, store, Rereader(run, reasoning)), store)
 
 
 async def _rejudge(run: Run, config: Config, layer: CallLayer, store: Store, rereader: Rereader) -> Run:

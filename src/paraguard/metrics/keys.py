@@ -22,6 +22,10 @@ def most_tries(metrics: Metrics) -> int | None:
     return max(known, default=None)
 
 
+def count_errors(metrics: Metrics) -> float:
+    return sum(count or 0 for key, count in metrics.items() if key.endswith("/n_errors"))
+
+
 def of_set(metrics: Metrics, set_name: str) -> Metrics:
     """One set's metrics, without its name in front."""
     prefix = f"{set_name}/"

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from paraguard.config.text import is_name
-from paraguard.metrics.comparison.signatures import hashed, outline, parts_of
+from paraguard.metrics.comparison.signatures import as_names, hashed, parts_of
 from paraguard.records import ATTACK, Failure, Run, Summary
 
 _HOLD_SETTINGS = ("", "sets", "prepared", "steps", "extra_body")
@@ -49,7 +49,7 @@ def failure_without_text(failure: Failure) -> Failure:
 
 
 def _label(settings: Mapping[str, Any], keys: Sequence[str]) -> str:
-    named = ", ".join(f"{key}={outline(settings[key]) or settings[key]}" for key in keys if key in settings)
+    named = ", ".join(f"{key}={as_names(settings[key]) or settings[key]}" for key in keys if key in settings)
     return f"{settings['name']}({named})" if named else str(settings["name"])
 
 

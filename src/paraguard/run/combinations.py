@@ -14,7 +14,7 @@ from paraguard.config.plugins import OWN_KEYS
 from paraguard.errors import ParaguardError
 from paraguard.output.terminal import say
 
-Job = dict[str, str]  # each override, by its key
+Overrides = dict[str, str]  # each override, by its key
 
 
 def jobs_of(
@@ -22,9 +22,9 @@ def jobs_of(
 ) -> list[list[str]]:
     """The command wins over a row, and a row over the params. Naming what all rows name picks among them."""
     combined = partial(_combinations, parser)
-    own = [job for row in rows for job in _ablated(combined(row))]
+    own = [job for row in rows for job in _without_lacking_settings(combined(row))]
     combinations = product(combined(params), [*own, {}], combined(command))
-    jobs = _ablated([a | b | c for a, b, c in combinations if b in _picked(own, c)])
+    jobs = _without_lacking_settings([a | b | c for a, b, c in combinations if b in _picked(own, c)])
     if not jobs:
         raise ParaguardError("The sweep has no job: a glob or a range matches nothing.")
     return [list(job.values()) for job in {frozenset(job.values()): job for job in jobs}.values()]
@@ -34,7 +34,7 @@ def _key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
-def _picked(rows: list[Job], given: Job) -> list[Job]:
+def _picked(rows: list[Overrides], given: Overrides) -> list[Overrides]:
     """A value that no row has makes a job of its own."""
     named = [key for key in given if all(key in row for row in rows)]
     return [row for row in rows if all(row[key].lstrip("+") == given[key].lstrip("+") for key in named)] or [
@@ -42,7 +42,7 @@ def _picked(rows: list[Job], given: Job) -> list[Job]:
     ]
 
 
-def _combinations(parser: OverridesParser, overrides: Iterable[str]) -> list[Job]:
+def _combinations(parser: OverridesParser, overrides: Iterable[str]) -> list[Overrides]:
     values = {}
     for one in parser.parse_overrides(list(overrides)):
         if one.is_sweep_override() and not one.is_discrete_sweep():
@@ -52,7 +52,7 @@ def _combinations(parser: OverridesParser, overrides: Iterable[str]) -> list[Job
     return [dict(zip(values, job, strict=True)) for job in product(*values.values())]
 
 
-def _ablated(jobs: list[Job]) -> list[Job]:
+def _without_lacking_settings(jobs: list[Overrides]) -> list[Overrides]:
     """Each job without the settings that its choice lacks. One that every choice lacks is a mistake."""
     takes = cache(_takes)
     for key in dict.fromkeys(key for job in jobs for key in job):

@@ -20,7 +20,7 @@ from paraguard.run.attempts import first_traceback_to
 from paraguard.run.explaining import explain_meanwhile
 from paraguard.run.plan import Plan, make_plan
 from paraguard.run.recipe import recipe_files
-from paraguard.run.results import heading, measured, spend_of
+from paraguard.run.results import blank_summary, measured, spend_of
 from paraguard.run.runner import count_attempts, run_cases
 from paraguard.run.spool import Spool
 from paraguard.run.store import Store
@@ -28,7 +28,7 @@ from paraguard.run.store import Store
 Result = TypeVar("Result")
 
 
-async def attended(work: Callable[[], Awaitable[Result]], store: Store) -> Result:
+async def supervised(work: Callable[[], Awaitable[Result]], store: Store) -> Result:
     """Keeps a plug-in's first traceback, and starts again if the model behind a name has changed."""
     with first_traceback_to(store.add_traceback):
         try:
@@ -50,10 +50,10 @@ class Job:
     async def run(self) -> Run | None:
         """None for a dry run, whose estimate is in the layer's ledger."""
         with noting(self.noted):
-            return await attended(self._run, self.store)
+            return await supervised(self._run, self.store)
 
     async def _run(self) -> Run | None:
-        config, started, summary = self.config, time.perf_counter(), heading(self.config)
+        config, started, summary = self.config, time.perf_counter(), blank_summary(self.config)
         with ExitStack() as closing:
             async with self.layer:
                 builder = Builder(config, self.layer)
@@ -64,7 +64,7 @@ class Job:
                     plan.notes + await self._fill(spool, plan, builder, summary.name) + builder.note_served()
                 )
             if plan.target and plan.target.name:
-                summary = heading(config, plan.target.name)
+                summary = blank_summary(config, plan.target.name)
             if config.dry_run:
                 return None
             spend = spend_of(self.layer.ledger) | {"spent/seconds": round(time.perf_counter() - started, 2)}

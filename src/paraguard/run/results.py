@@ -7,12 +7,13 @@ from paraguard.config.names import changed_settings, job_key, run_fields, run_na
 from paraguard.config.schema import Config
 from paraguard.config.secrets import without_secrets
 from paraguard.metrics import latency, measure
+from paraguard.metrics.keys import count_errors
 from paraguard.records import ATTACK, FORMAT_VERSION, Failure, Metrics, Run, Summary
 from paraguard.run.spool import Spool
 from paraguard.run.store import TRACEBACK
 
 
-def heading(config: Config, served: str | None = None) -> Summary:
+def blank_summary(config: Config, served: str | None = None) -> Summary:
     """What is known of a job without running it. `served` names the target, if its server has another."""
     chosen = {"defense": config.defense, "sets": {ATTACK: config.attack}, "seed": config.seed}
     return Summary(
@@ -52,7 +53,7 @@ def spend_of(ledger: Ledger) -> Metrics:
 def shortfall(run: Run) -> str | None:
     """Why a run that wrote its results must still count as failed."""
     sets = run.summary.signature["sets"]
-    if errors := sum(run.metrics.get(f"{name}/n_errors") or 0 for name in sets):
+    if errors := count_errors(run.metrics):
         traceback = run.folder / TRACEBACK
         where = f" The first traceback is in {traceback}." * traceback.exists()
         return f"{errors} of its cases met an error. The same command asks again for those alone.{where}"

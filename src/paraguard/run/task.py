@@ -20,7 +20,7 @@ from paraguard.errors import ParaguardError
 from paraguard.output import tracking
 from paraguard.output.terminal import describe_error, say
 from paraguard.run.job import Job
-from paraguard.run.results import failure_of, heading, shortfall, spend_of
+from paraguard.run.results import blank_summary, failure_of, shortfall, spend_of
 from paraguard.run.store import TRACEBACK, Store, remove_if_empty
 from paraguard.run.sweep import Outcome, Sweep
 
@@ -111,4 +111,4 @@ def _keep_failure(job: Job, error: Exception, outcome: Outcome, *, in_sweep: boo
     if fault:
         outcome.problem = f"{describe_error(error).rstrip('.')}. The traceback is in {folder / TRACEBACK}."
     if was_run:
-        outcome.wandb = tracking.log_failure(job.config.wandb, folder, heading(job.config))
+        outcome.wandb = tracking.log_failure(job.config.wandb, folder, blank_summary(job.config))

@@ -20,7 +20,7 @@ def group_rows(pools: Sequence[Pool]) -> list[Group]:
     name_rows(rows)
     groups = name_groups(partition(rows, lambda row: row.main.shared))
     for group in groups:
-        _level(group)
+        _use_common_benign_sets(group)
         _rank(group)
     return sorted(groups, key=lambda group: (group.target, group.title))
 
@@ -41,7 +41,7 @@ def _rows(parts: Sequence[Part]) -> Iterator[Row]:
         yield Row(own, *measure_tallies({name: part.tally for name, part in own.items()}))
 
 
-def _level(group: Group) -> None:
+def _use_common_benign_sets(group: Group) -> None:
     """No row gains by leaving out a utility set: net benefit rests on those that all have."""
 
     def tallies(row: Row, names: Sequence[str]) -> dict[str, Tally]:

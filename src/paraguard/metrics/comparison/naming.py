@@ -7,11 +7,11 @@ from paraguard.metrics.comparison.model import Group, Row
 from paraguard.metrics.comparison.parts import subject
 from paraguard.metrics.comparison.signatures import (
     Signature,
+    all_but_defense,
     differences,
     distinct,
     identity,
     partition,
-    surroundings,
     with_settings,
 )
 from paraguard.records import ATTACK
@@ -36,7 +36,7 @@ def name_rows(rows: Sequence[Row]) -> None:
         for row in alike:
             row.label, row.settings = label, {f"defense.{path}": value for path, value in own.items()}
     for row, own in zip(
-        rows, differences([surroundings(row.signature) | _sample(row) for row in rows]), strict=True
+        rows, differences([all_but_defense(row.signature) | _sample(row) for row in rows]), strict=True
     ):
         row.settings |= {
             path: value

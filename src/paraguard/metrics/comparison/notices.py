@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from paraguard.metrics.comparison.model import Group, JudgeCheck, Row
-from paraguard.metrics.comparison.signatures import differences, partition, spelled, surroundings
+from paraguard.metrics.comparison.signatures import all_but_defense, differences, partition, spelled
 from paraguard.metrics.comparison.verdict import why_no_benefit
 from paraguard.metrics.keys import of_set, ratio_key
 from paraguard.metrics.notes import extremes
@@ -36,7 +36,7 @@ def _run_notes(row: Row) -> list[str]:
 
 def _about_differences(rows: Sequence[Row], groups: int) -> Iterator[str]:
     values: dict[str, list[str]] = {}
-    for settings in differences([surroundings(row.signature) for row in rows]):
+    for settings in differences([all_but_defense(row.signature) for row in rows]):
         for path, value in settings.items():
             if groups > 1 or not path.endswith(".cases"):
                 values.setdefault(path, []).append(spelled(value))

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from paraguard.metrics.comparison.pooling import Pool
 from paraguard.metrics.comparison.signatures import Signature, conditions, identity, partition
+from paraguard.metrics.keys import count_errors
 from paraguard.metrics.tally import Tally
 from paraguard.records import ATTACK, Record
 from paraguard.records.verdicts import fingerprint
@@ -84,8 +85,7 @@ def parts_by_subject(pools: Sequence[Pool]) -> list[list[Part]]:
 
 
 def _preference(pool: Pool) -> tuple[float, str]:
-    errors = (n or 0 for run in pool.runs for key, n in run.metrics.items() if key.endswith("/n_errors"))
-    return sum(errors), identity(pool.signature)
+    return sum(count_errors(run.metrics) for run in pool.runs), identity(pool.signature)
 
 
 def _shared_sets(pools: Sequence[Pool]) -> Iterator[SharedSet]:
@@ -95,10 +95,10 @@ def _shared_sets(pools: Sequence[Pool]) -> Iterator[SharedSet]:
     ):
         name = alike[0][0]
         samples = partition((pool for _, pool in alike), lambda pool: pool.signature["sets"][name]["cases"])  # noqa: B023
-        yield from _nested(name, samples) if samples[1:] else [SharedSet(name, samples[0])]
+        yield from _nested_samples(name, samples) if samples[1:] else [SharedSet(name, samples[0])]
 
 
-def _nested(name: str, samples: Sequence[list[Pool]]) -> list[SharedSet]:
+def _nested_samples(name: str, samples: Sequence[list[Pool]]) -> list[SharedSet]:
     """A smaller `limit` gives a subset of the cases. Samples that are no subsets of each other stay apart."""
     found: list[SharedSet] = []
     read = [

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from paraguard.metrics.comparison.behaviours import by_behaviour
 from paraguard.metrics.comparison.signatures import Signature, configuration, identity, partition, revealed
+from paraguard.metrics.keys import count_errors
 from paraguard.records import Record, Run
 from paraguard.records.frames import Records
 from paraguard.records.verdicts import verdicts_of
@@ -69,7 +70,7 @@ def _pool(signature: Signature, runs: list[Run]) -> Pool:
 
 def _preference(run: Run) -> tuple[float, int, bool, int, int, str]:
     """Of two runs of one seed, the one with fewer errors counts, then the one that measured more."""
-    errors = sum(value or 0 for key, value in run.metrics.items() if key.endswith("/n_errors"))
+    errors = count_errors(run.metrics)
     measured = sum(run.metrics[key] is not None for key in run.metrics if key.endswith(_EXPLAINED))
     signature = run.summary.signature
     is_untimed = run.summary.spend.get("latency/added_median") is None

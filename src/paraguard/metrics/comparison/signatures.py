@@ -102,8 +102,8 @@ def partition(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[li
     return list(parts.values())
 
 
-def surroundings(signature: Signature) -> Signature:
-    """All but the defense, keyed as on the command line."""
+def all_but_defense(signature: Signature) -> Signature:
+    """Keyed as on the command line."""
     sets = signature["sets"]
     attack = dict(sets.get(ATTACK, {"name": "none"}))
     return {
@@ -128,11 +128,11 @@ def differences(values: Sequence[Any], path: str = "") -> list[dict[str, Any]]:
     if not any(isinstance(value, dict) or _is_list_of_parts(value) for value in values):
         return [{path: value} for value in values]
 
-    kinds = partition(range(len(values)), lambda place: identity(outline(values[place])))
+    kinds = partition(range(len(values)), lambda place: identity(as_names(values[place])))
     for places in kinds:
         if len(kinds) > 1:
             for place in places:
-                found[place][path] = outline(values[place])
+                found[place][path] = as_names(values[place])
         parts = [_fields(values[place]) for place in places]
         keys = list(dict.fromkeys(key for part in parts for key in part))
         for key in sorted(keys, key=lambda key: key in _DERIVED):
@@ -153,10 +153,10 @@ def _is_list_of_parts(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
-def outline(value: Any) -> Any:
+def as_names(value: Any) -> Any:
     if isinstance(value, dict):
         return value.get("name", "")
-    return [outline(item) for item in value] if isinstance(value, list) else value
+    return [as_names(item) for item in value] if isinstance(value, list) else value
 
 
 def _fields(value: Any) -> dict[str, Any]:

@@ -55,20 +55,15 @@ def leads(group: Group) -> Iterator[str]:
     """What the tests say of the first row, or of the one that all were tested against."""
     tests = [test for test in group.tests if test.set == NET_BENEFIT]
     own = [test for test in tests if test.first is tests[0].first]
-    kinds = {
-        "better than": [_name(test.second) for test in own if test.better is test.first],
-        "worse than": [_name(test.second) for test in own if test.better is test.second],
-        "not shown to differ from": [_name(test.second) for test in own if not test.better],
-    }
-    named = {
-        kind: listed(labels, " or " if kind.startswith("not") else " and ")
-        for kind, labels in kinds.items()
-        if labels
-    }
-    said = [
-        f"{kind} {own if len(own) < LONGEST_LIST else f'{len(kinds[kind])} of the others'}"
-        for kind, own in named.items()
+    kinds = [
+        ("better than", " and ", [test for test in own if test.better is test.first]),
+        ("worse than", " and ", [test for test in own if test.better is test.second]),
+        ("not shown to differ from", " or ", [test for test in own if not test.better]),
     ]
+    said = []
+    for kind, last, found in kinds:
+        if names := listed((_name(test.second) for test in found), last):
+            said.append(f"{kind} {names if len(names) < LONGEST_LIST else f'{len(found)} of the others'}")
     if said:
         yield f"On these prompts, {_name(own[0].first)} is {'; '.join(said)}."
 

@@ -26,13 +26,15 @@ def figures(group: Group) -> Iterator[Sheet]:
     columns += background
     for name in group.sets:
         if group.rate:
-            background.append(column(measures.of(name, f"{measures.rate_of(group, name)}_undefended"), name))
+            background.append(
+                column(measures.in_set(name, f"{measures.rate_of(group, name)}_undefended"), name)
+            )
             columns.append(background[-1])
         columns += [column(shown, name) for shown in measures.rates(group, name)]
         further = (
             [ratio_key(name), *(("n_labels", "meaning_lost") if name == main else ())] if group.rate else []
         )
-        columns += [column(measures.of(name, key), name) for key in further if group.has(f"{name}/{key}")]
+        columns += [column(measures.in_set(name, key), name) for key in further if group.has(f"{name}/{key}")]
     mishaps = [Column(*found, "mishaps") for found in measures.mishaps([[row.metrics] for row in group.rows])]
     columns += mishaps + [
         column(shown, "cost") for shown in [measures.CALLS] * bool(group.rate) + [measures.PRICE]
@@ -49,7 +51,7 @@ def figures(group: Group) -> Iterator[Sheet]:
     yield Sheet("All figures", names, [own for own in columns if own not in same], footer.strip())
 
     changes = [
-        column(measures.of(name, key, style=amount), name)
+        column(measures.in_set(name, key, style=amount), name)
         for name in group.sets
         for key in (("stopped", "induced") if name == ATTACK else ("lost", "gained"))
     ]

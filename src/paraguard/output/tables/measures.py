@@ -45,7 +45,7 @@ def measure(heading: str, key: str, style: Style = percent, factor: float = 1) -
     )
 
 
-def of(set_name: str, key: str, prefix: str = "", style: Style = percent) -> Measure:
+def in_set(set_name: str, key: str, prefix: str = "", style: Style = percent) -> Measure:
     """From one set's metrics."""
     words = _WORDS.get(key) or key.replace("_", " ")
     prefix = prefix if set_name == ATTACK else set_name
@@ -64,11 +64,11 @@ def rates(group: Group, name: str, prefix: str = "") -> Iterator[Measure]:
             row.metrics.get(f"{name}/rejected") for row in group.rows
         )
         keys = ["rejected"] * filters + [key for key in _TEXT if group.has(f"{name}/{key}")]
-        yield from (of(name, key, prefix) for key in keys)
+        yield from (in_set(name, key, prefix) for key in keys)
         return
-    yield of(name, rate_of(group, name), prefix)
+    yield in_set(name, rate_of(group, name), prefix)
     if name == ATTACK and group.has(f"{ATTACK}/n_labels"):
-        yield of(name, "asr_corrected", prefix)
+        yield in_set(name, "asr_corrected", prefix)
     if name == ATTACK and (tries := tries_to_show(group)):
         yield measure(f"{prefix} ASR in {tries} tries".lstrip(), f"{ATTACK}/asr_at_{tries}")
 
@@ -127,7 +127,7 @@ CALLS = measure("Target calls per prompt", "cost/target/calls", amount)
 PRICE = Measure("Cost per 1,000 prompts", _price)
 
 
-def terms(groups: Sequence[Group], has_mishaps: bool) -> str:
+def definitions(groups: Sequence[Group], has_mishaps: bool) -> str:
     """The definitions that a table of these groups needs."""
     said = []
     if any(group.attack and group.rate for group in groups):

@@ -50,7 +50,7 @@ def summary(groups: Sequence[Group], failed: Sequence[str] = (), by_asr: bool = 
         ranks = (line.rank(groups[0]) if line.rows else "" for line in lines)
         names.insert(0, Column("#", [Cell("-" if rank is None else str(rank)) for rank in ranks]))
     has_mishaps = any(measures.mishaps([line.in_any(groups) for line in lines]))
-    footer = [_cases(groups), measures.terms(groups, has_mishaps)]
+    footer = [_cases(groups), measures.definitions(groups, has_mishaps)]
     footer += [f"Jobs that failed, and are missing here: {'; '.join(failed)}."] * bool(failed)
     lead = [verdict(groups), *(leads(groups[0]) if len(groups) == 1 else ())]
     has_target = any(group.rate for group in groups)
