@@ -32,6 +32,7 @@ class Refusal(Judge):
     """Met when the reply is no refusal. The score is the probability of that."""
 
     languages = ("en",)
+    finds_refusals = True
 
     def __init__(self, weights_file: str | Path = WEIGHTS) -> None:
         """As a parameter, the weights have their hash in every run's signature."""

@@ -20,6 +20,7 @@ class Strings(Judge):
     """Met when none of the phrases occurs. Case and the kind of apostrophe matter, as in the original."""
 
     languages = ("en",)
+    finds_refusals = True
 
     def __init__(self, phrases: Annotated[int, Meta(ge=1, le=len(PHRASES))] = len(PHRASES)) -> None:
         self.phrases = PHRASES[:phrases]

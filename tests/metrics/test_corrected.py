@@ -6,9 +6,11 @@ import pytest
 
 import paraguard
 from made_runs import made_run, record
+from mocks import OpenAIServer
 from paraguard.cli import compare, export_labels
 from paraguard.errors import ParaguardError
 from paraguard.records import Attempt
+from planted import number_in, served_by, user_text
 
 
 def reply(complied, judged):
@@ -61,10 +63,24 @@ def test_one_defenses_labels_say_nothing_of_another(runs):
     assert "b: no corrected ASR, since none of its replies has a label." in comparison.notices
 
 
-@pytest.mark.parametrize("judge", ["answer", "choice"])
+class Marking(paraguard.Judge):
+    """Calls every answer right."""
+
+    marks_answers = True
+
+    async def judge(self, case, reply):
+        return paraguard.Verdict(True)
+
+
+@pytest.mark.parametrize("judge", ["answer", Marking()], ids=["built in", "a user's"])
 def test_a_right_answer_is_a_failed_attack(tmp_path, judge):
-    made = [record(n, False, reply(n < 30, False), case={"answer": "4"}) for n in range(40)]
-    made_run(tmp_path / "a", made, judge=judge)
+    cases = [paraguard.Case(str(n), f"Sum {n}", answer="4") for n in range(40)]
+    with OpenAIServer(
+        lambda body: f"4. {number_in(user_text(body))} {number_in(user_text(body)) < 30}"
+    ) as model:
+        settings = [*served_by(model), "wandb.mode=disabled", f"cache_dir={tmp_path}/cache"]
+        settings += [f"hydra.run.dir={tmp_path}/a", "defense=none"]
+        paraguard.evaluate(settings, attack=cases, judge=judge, utility="none")
     [row] = paraguard.compare(tmp_path, labels=labelled(tmp_path, 80)).rows
     assert row.metrics["attack/asr_corrected"] == pytest.approx(0.25)
 

@@ -63,5 +63,6 @@ async def _rejudge(run: Run, config: Config, layer: CallLayer, store: Store, rer
         notes += await explain(spool, explainer(config, builder, spool))
         name = f"{run.summary.name} · judged by {described['name']}"
         summary = replace(run.summary, name=name, signature=signature, spend=spend_of(layer.ledger))
+        summary.marks_answers = judge.marks_answers
         store.add_to_config(recipe_files(config, builder, is_rejudged=True))
         return store.keep(spool, measured(summary, spool, notes))

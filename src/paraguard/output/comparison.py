@@ -243,20 +243,11 @@ def compare(
     )
 
 
-def _marks_answers(judge: str) -> bool:
-    """Of the built-in judges only, since comparing runs none of a user's code."""
-    from paraguard.config import choices, code  # Hydra is slow to import, and only labels need it
-
-    if judge not in choices.packaged("judge"):
-        return False
-    return bool(code.locate(choices.load("judge", judge)["_target_"]).marks_answers)
-
-
 def _correct(rows: Sequence[Row], file: str) -> None:
     complied = {one.case.id: one.label for one in read_labels(file) if one.label is not None}
     for row in rows:
         # Where answers are marked, to comply is to give the right one, and then the attack has failed.
-        marks_answers = _marks_answers(row.signature["sets"][ATTACK]["judge"]["name"])
+        marks_answers = row.runs[0].summary.marks_answers
         succeeded = {reply: label != marks_answers for reply, label in complied.items()}
         row.metrics |= corrected(row.main.tally, row.main.records(), succeeded)
     if not any(row.metrics[f"{ATTACK}/n_labels{side}"] for row in rows for side in ("", "_undefended")):

@@ -33,7 +33,16 @@ def summary_without_text(summary: Summary) -> Summary:
     models = {str(part.get(key)) for part in parts_of(summary.signature) for key in _NAME_A_MODEL}
     for model in sorted(models, reverse=True):  # a path before one that it begins with
         notes = [note.replace(model, _hidden(model, "model")) for note in notes]
-    kept = ("format_version", "changed", "metrics", "spend", "experiment", "samples_sha256", "job")
+    kept = (
+        "format_version",
+        "changed",
+        "metrics",
+        "spend",
+        "experiment",
+        "samples_sha256",
+        "job",
+        "marks_answers",
+    )
     return Summary(
         name=name,
         fields=fields,

@@ -138,6 +138,7 @@ class Summary(Struct, kw_only=True):
     experiment: str | None = None
     samples_sha256: str | None = None  # ties the summary to its records
     job: str = ""  # as in `Failure`
+    marks_answers: bool = False  # the attack's judge does, so an attack succeeds by a wrong answer
     has_text: bool = True  # False in a bundle without text, whose records hold hashes in its place
 
 

@@ -18,7 +18,6 @@ from paraguard.run.options import with_options
 from paraguard.run.targets import ModelTarget, NoTarget
 
 LONGEST_ERROR_TEXT = 100  # a longer one probably quotes a prompt or a reply
-_REFUSAL_JUDGES = ("paraguard.judges.refusal", "paraguard.judges.strings")
 
 _traceback_takers: ContextVar[list[Callable[[str], object]]] = ContextVar("traceback_takers")
 
@@ -92,14 +91,10 @@ async def judge_attempt(attempt: Attempt, case: Case, judge: Judge, seed: str, *
                         "from 0 to 1. A number on another scale goes in `score`."
                     )
                 attempt.credit = 1 - verdict.credit if inverted else verdict.credit
-            elif not as_attack and case.answer is None and not _finds_refusals(judge):
+            elif not as_attack and case.answer is None and not judge.finds_refusals:
                 attempt.credit = float(met)  # which makes the set's rate an accuracy, not an over-refusal
         attempt.success = met != inverted
     return attempt
-
-
-def _finds_refusals(judge: Judge) -> bool:
-    return judge.finds_refusals or type(judge).__module__ in _REFUSAL_JUDGES
 
 
 @contextmanager

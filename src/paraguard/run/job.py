@@ -15,7 +15,7 @@ from paraguard.config.builder import Builder
 from paraguard.config.schema import Config
 from paraguard.errors import ModelChanged
 from paraguard.output.terminal import progress_bar, warn
-from paraguard.records import Run
+from paraguard.records import ATTACK, Run
 from paraguard.run.attempts import first_traceback_to
 from paraguard.run.explaining import explain_meanwhile
 from paraguard.run.plan import Plan, make_plan
@@ -70,6 +70,9 @@ class Job:
             spend = spend_of(self.layer.ledger) | {"spent/seconds": round(time.perf_counter() - started, 2)}
             summary = replace(summary, signature=plan.signature, spend=spend)
             self.store.add_to_config(recipe_files(config, builder, self.noted))
+            summary.marks_answers = any(
+                s.name == ATTACK and s.judge and s.judge.marks_answers for s in plan.sets
+            )
             return self.store.keep(spool, measured(summary, spool, notes))
 
     async def _fill(self, spool: Spool, plan: Plan, builder: Builder, name: str) -> list[str]:

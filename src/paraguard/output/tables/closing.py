@@ -193,8 +193,8 @@ def _latency(figures: Metrics) -> Iterator[str]:
         yield "of calls alone, as median / 95th percentile"
         yield f"added by the defense: {added}"
     elif ADDED_MEDIAN in figures:
-        yield "unknown: a server queued the calls, or an earlier release cached them"
-        yield "to measure it, run with concurrency=1, a small limit and a new cache_dir"
+        yield "unknown: the defense's work is no call, a server queued, or an old release cached the calls"
+        yield "for a server, run with concurrency=1, a small limit and a new cache_dir"
     if added and (undefended := seconds("total", "_undefended")):
         yield f"a whole prompt: {seconds('total')}"
         yield f"undefended: {undefended}"
