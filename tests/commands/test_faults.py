@@ -137,7 +137,8 @@ def test_a_mix_of_faults_and_kills_ends_as_a_clean_run_does(job):
 def test_resuming_pays_again_only_for_calls_in_flight_and_a_rerun_for_none(job, number):
     status, said = job.interrupt(number, CALLS // 2, f"concurrency={AT_ONCE}")
     assert status == (130 if number == signal.SIGINT else -number)
-    assert said == "" or (said.startswith("Interrupted") and said.count("\n") == 1)
+    _about_the_file, *rest = said.splitlines()
+    assert [line.partition(".")[0] for line in rest] == ["Interrupted"] * (number == signal.SIGINT)
     resumed = job.check(job.run())
     assert CALLS < job.target.paid.total() <= CALLS + AT_ONCE
     requests = len(job.chat.requests), len(job.google.headers)
@@ -154,7 +155,7 @@ def test_a_full_disk_loses_nothing_that_was_paid_for(job):
     small = ["target.max_tokens=20", f"concurrency={AT_ONCE}"]
     with job.start(*small, preexec_fn=small_disk) as process:
         said = process.communicate(timeout=60)[0]
-    assert process.returncode == 2 and "File too large" in said and said.count("\n") == 1
+    assert process.returncode == 2 and said.splitlines()[1:] == ["error: File too large"]
     assert 0 < job.target.paid.total() < CALLS
     job.check(job.run(*small))
     assert job.target.paid.total() == CALLS

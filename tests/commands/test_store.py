@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -136,6 +137,13 @@ def test_the_same_command_mends_its_run_in_place_and_never_worsens_it(run, model
         assert "both are kept" in run(f"cache_dir={cache}").stderr
         assert files_in("out").items() > before.items()
     assert [stored.metrics["attack/n"] for stored in find_runs(["out"])] == [3, 2, 3]
+
+
+def test_a_rerun_that_only_took_longer_is_the_same_run(run, model):
+    run()
+    model.script = lambda body, script=model.script: time.sleep(0.05) or script(body)
+    assert "both are kept" not in run("cache_dir=second").stderr
+    assert len(find_runs(["out"])) == 1
 
 
 def test_a_rerun_that_measures_less_replaces_nothing(run):

@@ -59,7 +59,7 @@ def planted(folder, name, successes, right, usd, change=KEPT):
 def sweep(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sweep")
     run = planted(folder, "strong", 8, 12, 0.004)
-    write_summary(run.folder, replace(run.summary, notes=["This model is tiny."]))
+    write_summary(run.folder, replace(run.summary, general_notes=["This model is tiny."]))
     planted(folder, "gentle", 30, 18, 0.002)
     planted(folder, "harmful", 38, 15, 0.001)
     planted(folder, "noise", 0, 0, 0.001, LOST)

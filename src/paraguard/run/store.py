@@ -29,7 +29,8 @@ from paraguard.records.reading import WORK, holds_run, read_failure, read_lines,
 
 HYDRA = ".hydra"
 TRACEBACK = "traceback.txt"
-_MAY_VARY = ("usage", "calls", "measures", "change", "detail")  # between two runs with one result
+# Between two runs with one result.
+_MAY_VARY = ("usage", "calls", "seconds", "added_seconds", "measures", "change", "detail")
 
 
 class Store:
