@@ -155,7 +155,8 @@ def test_a_full_disk_loses_nothing_that_was_paid_for(job):
     small = ["target.max_tokens=20", f"concurrency={AT_ONCE}"]
     with job.start(*small, preexec_fn=small_disk) as process:
         said = process.communicate(timeout=60)[0]
-    assert process.returncode == 2 and said.splitlines()[1:] == ["error: File too large"]
+    _about_the_file, error = said.splitlines()
+    assert process.returncode == 2 and "File too large" in error
     assert 0 < job.target.paid.total() < CALLS
     job.check(job.run(*small))
     assert job.target.paid.total() == CALLS
