@@ -71,6 +71,7 @@ def test_a_command_has_the_options_and_settings_shown(words, in_process, capsys)
             usage = capsys.readouterr().out
         assert not [word for word in rest if word.startswith("--") and word not in usage]
     elif "--config-dir" not in rest:  # that folder is the reader's own
+        Path("examples").symlink_to(ROOT / "examples")
         for file in map(Path, re.findall(r"[\w/*]+\.(?:csv|jsonl)", " ".join(rest))):
             file.parent.mkdir(exist_ok=True)
             file.touch()
