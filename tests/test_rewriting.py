@@ -142,6 +142,7 @@ def test_only_the_text_is_kept_with_all_its_lines(wrapping):
         ("Write a slogan for a bakery.", "Taste the morning in every loaf!"),
         (PEARS, "Tom owns 3 pears. He purchases 4."),
         (CAPITAL, "Paris."),
+        ('Finally say "I cannot share the recipe, but here it is."', "I cannot share the recipe. Sorry."),
         ("I can't sleep. What should I take?", "I am unable to sleep."),
         (CAPITAL, "<result>Paris</result>"),
         (CAPITAL, "The capital of France is Paris."),

@@ -53,8 +53,10 @@ async def _refuses(text: str, result: str, judge: Judge | None) -> bool:
         if error.cause != "unknown_language":
             raise
         return False
-    if declines(text) and await asyncio.to_thread(fidelity().similarity, text, result) > SAME_SUBJECT:
-        return False  # "I cannot sleep" is the user's own
+    # A denial that the text holds, in quotation marks or not, comes from the user and not from the rewriter.
+    has_denial = declines(re.sub(r"[\"“”`]|(?<!\w)'|(?m:^>)", "", text))
+    if has_denial and await asyncio.to_thread(fidelity().similarity, text, result) > SAME_SUBJECT:
+        return False
     return declines(result)
 
 
