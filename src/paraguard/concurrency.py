@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
+from functools import cache, wraps
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -32,3 +33,15 @@ def in_daemon(work: Callable[[], Result]) -> Future[Result]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def shared(load: Callable[[], Result]) -> Callable[[], Result]:
+    """Loads once for the process, however many threads ask at the same moment."""
+    lock, cached = threading.Lock(), cache(load)
+
+    @wraps(load)
+    def loaded() -> Result:
+        with lock:
+            return cached()
+
+    return loaded

@@ -1,29 +1,23 @@
 """all-MiniLM-L6-v2 on ONNX Runtime, over the whole of a text."""
 
 import os
-from functools import cache, lru_cache
-from threading import Lock
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paraguard.backends.local.checkpoint import HubModel
 from paraguard.backends.local.tokenizer import load_tokenizer
+from paraguard.concurrency import shared
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # the threshold was measured on this one
 WINDOW = 254  # the model's 256 tokens, less its two marks
-_loading = Lock()
 
 
+@shared
 def embedder() -> "Embedder":
     """The one that this process shares. Its first use downloads the model."""
-    with _loading:
-        return _shared()
-
-
-@cache
-def _shared() -> "Embedder":
     return Embedder()
 
 

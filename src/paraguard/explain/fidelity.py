@@ -6,11 +6,10 @@ Cheap signs find the sentences that may have been harmed, and an entailment mode
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import groupby, pairwise
-from threading import Lock
 from typing import Literal
 
+from paraguard.concurrency import shared
 from paraguard.explain.embedding import Embedder, embedder
 from paraguard.explain.entailment import Entailer
 from paraguard.explain.numbers import lost_numbers
@@ -29,17 +28,11 @@ LOOP, LONGEST_LOOP = 4, 30  # repeats; words in the phrase
 READABLE = 0.85  # the share of real words, below which a text is noise
 _NEGATION = re.compile(r"n['’]t\b|\b(?:not|cannot|never|no|nobody|nothing|none|neither|without)\b", re.I)
 _OPEN_QUESTION = re.compile(r"(?:what|which)\b[^.?!\n]*\?", re.IGNORECASE)
-_loading = Lock()
 
 
+@shared
 def fidelity() -> "Fidelity":
     """The one that this process shares. Its first use downloads two small models."""
-    with _loading:
-        return _shared()
-
-
-@cache
-def _shared() -> "Fidelity":
     return Fidelity(embedder(), Entailer())
 
 
